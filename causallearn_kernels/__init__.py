@@ -1,0 +1,5 @@
+"""Kernel independence tests, KCL and ordinal causal discovery for causal-learn."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,22 @@
+# The public names. Each is imported on first use, which keeps `import causallearn_kernels` quick.
+from .api.constraint import fci as fci
+from .api.constraint import pc as pc
+from .api.discovery import Discovery as Discovery
+from .api.ges import ges as ges
+from .api.ges import local_score_ocd as local_score_ocd
+from .api.ges import register_ges_score as register_ges_score
+from .api.independence import hscic as hscic
+from .api.independence import hsic as hsic
+from .api.kcl import kcl as kcl
+from .api.ocd import ocd as ocd
+from .api.ocd_pair import ocd_pair as ocd_pair
+from .api.ocd_score import OCDScore as OCDScore
+from .host.cit import HSCIC as HSCIC
+from .host.cit import HSIC as HSIC
+from .host.knowledge import knowledge as knowledge
+from .study.comparison import compare as compare
+from .study.comparison import plot_comparison as plot_comparison
+from .study.comparison import summarise as summarise
+from .study.metrics import metrics as metrics
+from .study.simulation import simulate as simulate
+from .study.stability import stability as stability

@@ -1,0 +1,1 @@
+"""One typed, validated table from whatever the user passes."""

@@ -1,0 +1,1 @@
+"""Graphs as matrices of marks: orientation rules, knowledge and pictures."""

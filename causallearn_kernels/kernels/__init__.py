@@ -1,0 +1,1 @@
+"""Kernel measures of dependence and their null distributions."""

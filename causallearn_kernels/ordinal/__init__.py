@@ -1,0 +1,1 @@
+"""Cumulative-link regression and the score of ordinal causal discovery."""

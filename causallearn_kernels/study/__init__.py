@@ -1,0 +1,1 @@
+"""Simulators, metrics, stability and comparisons."""

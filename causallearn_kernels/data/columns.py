@@ -1,0 +1,154 @@
+"""One column of the user's data, as numbers of a known kind."""
+
+from collections.abc import Hashable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+Kind = Literal["continuous", "ordinal", "nominal"]
+KINDS: tuple[Kind, ...] = ("continuous", "ordinal", "nominal")
+
+# Numbers with at most this many distinct values are discrete: enough for rating scales and month codes.
+MAX_DISCRETE_VALUES = 16
+# Labels of which more than this share are distinct identify rows instead of grouping them.
+IDENTIFIER_SHARE = 0.9
+
+NUMBER_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+NUMBER_AS_TEXT = r"\s*[-+−$€£]?\s*(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?\s*"
+
+
+class Column(NamedTuple):
+    """Floats with NaN for missing cells. A discrete column holds positions in `levels`."""
+
+    values: np.ndarray
+    kind: Kind
+    levels: tuple[Hashable, ...] = ()
+
+
+def read_column(
+    series: pd.Series, name: str, kind: Kind | None = None, levels: Sequence[Hashable] | None = None
+) -> Column:
+    """Validate and encode `series`. Its kind is inferred unless `kind` or `levels` says what it is."""
+    if series.isna().all():
+        raise ValueError(f"Column {name!r} has no values: every cell is missing. Drop it.")
+    if levels is not None:
+        if kind == "continuous":
+            raise ValueError(f"Column {name!r} has levels= but is declared continuous. Remove one of the two.")
+        return _read_levels(series, name, kind or "ordinal", levels)
+
+    content = pd.api.types.infer_dtype(series, skipna=True)
+    if content == "categorical":
+        return _read_categorical(series, name, kind)
+    if content in NUMBER_CONTENTS:
+        return _read_numbers(series.to_numpy(dtype=float, na_value=np.nan), name, kind)
+    if content == "boolean":
+        column = _read_numbers(series.to_numpy(dtype=float, na_value=np.nan), name, kind or "ordinal")
+        return column._replace(levels=tuple(map(bool, column.levels)))
+    if content == "string":
+        return _read_text(series, name, kind)
+    if content in {"mixed", "mixed-integer"} and all(isinstance(v, str | int | float) for v in series.dropna()):
+        return _read_text(series.dropna().astype(str).reindex(series.index), name, kind)
+    raise TypeError(
+        f"Column {name!r} holds {content} values such as {series.dropna().iloc[0]!r}. "
+        "Convert it to numbers or labels (a date to days since the start, say), or drop it."
+    )
+
+
+def _read_numbers(values: np.ndarray, name: str, kind: Kind | None) -> Column:
+    if np.isinf(values).any():
+        raise ValueError(f"Column {name!r} holds infinity. Replace it with a finite number or with NaN.")
+    observed = values[~np.isnan(values)]
+    if kind == "continuous" or (kind is None and not _looks_discrete(observed)):
+        return Column(values, "continuous")
+    codes, distinct = pd.factorize(values, sort=True)
+    labels = [int(v) if v.is_integer() else v for v in distinct.tolist()]
+    return _from_codes(codes, labels, name, kind or "ordinal")
+
+
+def _looks_discrete(observed: np.ndarray) -> bool:
+    # A glance at some rows settles most continuous columns without hashing all of them.
+    if len(pd.unique(observed[: 8 * MAX_DISCRETE_VALUES])) > MAX_DISCRETE_VALUES:
+        return False
+    distinct = len(pd.unique(observed))
+    return distinct <= min(MAX_DISCRETE_VALUES, max(2, len(observed) // 2))
+
+
+def _read_categorical(series: pd.Series, name: str, kind: Kind | None) -> Column:
+    series = series.cat.remove_unused_categories()
+    categories = series.cat.categories
+    if series.cat.ordered and kind != "continuous":
+        return _from_codes(series.cat.codes.to_numpy(), categories.tolist(), name, kind or "ordinal")
+    if pd.api.types.is_numeric_dtype(categories):
+        return read_column(series.astype(float), name, kind or "nominal")
+    if pd.api.types.infer_dtype(categories) == "string" or kind in {"continuous", "ordinal"}:
+        return read_column(series.astype(object), name, kind)
+    return _from_codes(series.cat.codes.to_numpy(), categories.tolist(), name, "nominal")
+
+
+def _read_text(series: pd.Series, name: str, kind: Kind | None) -> Column:
+    codes, distinct = pd.factorize(series.mask(series.str.strip().isin([""])), sort=True)
+    labels = pd.Series(distinct, dtype=object)
+    if labels.empty:
+        raise ValueError(f"Column {name!r} has no values: every cell is blank. Drop it.")
+    if kind != "nominal":
+        _refuse_numbers_as_text(labels, np.bincount(codes[codes >= 0]), name)
+    _refuse_respellings(labels, name)
+    if kind == "continuous":
+        raise ValueError(f"Column {name!r} is declared continuous but holds text such as {labels[0]!r}.")
+    if kind == "ordinal" and len(labels) > 2:
+        raise ValueError(
+            f"Column {name!r} is declared ordinal, but text has no order. "
+            f"List its labels from lowest to highest: levels={{{name!r}: {labels.tolist()[:MAX_DISCRETE_VALUES]}}}."
+        )
+    return _from_codes(codes, labels.tolist(), name, kind or "nominal")
+
+
+def _refuse_numbers_as_text(labels: pd.Series, counts: np.ndarray, name: str) -> None:
+    numeric = labels.str.fullmatch(NUMBER_AS_TEXT).to_numpy(dtype=bool)
+    if 2 * counts[numeric].sum() < counts.sum() and 2 * numeric.sum() <= len(labels):
+        return
+    unreadable = pd.to_numeric(labels, errors="coerce").isna() | (labels != labels.str.strip())
+    example = pd.concat([labels[~numeric], labels[unreadable], labels]).iloc[0]
+    raise ValueError(
+        f"Column {name!r} holds numbers that were read as text, such as {example!r}. "
+        "Read the file again with pandas' decimal=, thousands= or na_values=, or convert the column with "
+        f"pd.to_numeric. If they are labels, pass types={{{name!r}: 'nominal'}} or levels=."
+    )
+
+
+def _refuse_respellings(labels: pd.Series, name: str) -> None:
+    plain = labels.str.normalize("NFKC").str.casefold().str.split().str.join(" ")
+    repeated = plain[plain.duplicated()]
+    if len(repeated):
+        first, second = labels[plain == repeated.iloc[0]].iloc[:2]
+        raise ValueError(
+            f"Column {name!r} has labels that differ only in case or spaces, such as {first!r} and {second!r}. "
+            "Merge them, as with .str.strip().str.lower(), or list them in levels= if they really differ."
+        )
+
+
+def _read_levels(series: pd.Series, name: str, kind: Kind, levels: Sequence[Hashable]) -> Column:
+    if isinstance(levels, str | set | frozenset) or len(set(levels)) < len(levels):
+        raise ValueError(f"levels= for column {name!r} must list each label once, from lowest to highest.")
+    codes, distinct = pd.factorize(series)
+    blank = [isinstance(label, str) and not label.strip() for label in distinct]
+    unlisted = [label for label, empty in zip(distinct, blank, strict=True) if not empty and label not in list(levels)]
+    if unlisted:
+        raise ValueError(
+            f"Column {name!r} holds {unlisted[0]!r}, which is not among its levels {list(levels)}. "
+            "Add it to levels=, or replace it with NaN."
+        )
+    used = [label for label in levels if label in set(distinct)]
+    recoded = np.array([used.index(label) if label in used else -1 for label in distinct] + [-1])
+    return _from_codes(recoded[codes], used, name, kind)
+
+
+def _from_codes(codes: np.ndarray, labels: list[Hashable], name: str, kind: Kind) -> Column:
+    observed = codes >= 0
+    if kind == "nominal" and len(labels) > max(2, IDENTIFIER_SHARE * observed.sum()):
+        raise ValueError(
+            f"Column {name!r} looks like an identifier: it has {len(labels)} different labels in "
+            f"{observed.sum()} rows. Drop it, or make it the index."
+        )
+    return Column(np.where(observed, codes, np.nan), kind, tuple(labels))

@@ -1,0 +1,89 @@
+"""Columns that would spoil a search over the whole table: constants and copies."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causallearn_kernels.data.table import Levels, Table, Types, as_table
+
+# With fewer shared rows than this, two columns can agree by chance.
+MIN_ROWS_FOR_COPY = 20
+# A rescaled copy may differ from its original by this share of its range, which allows for float32.
+COPY_TOLERANCE = 1e-6
+# Pairs are compared on this many scattered rows first, so that the cost per pair does not grow with the table.
+GLANCE_ROWS = 64
+
+
+def search_table(
+    data: Any, *, node_names: Sequence[Any] | None = None, types: Types = None, levels: Levels = None
+) -> Table:
+    """The table for a search. Copied columns are refused, and constant ones are named in one warning."""
+    table = as_table(data, node_names=node_names, types=types, levels=levels)
+    if table.width < 2:
+        raise ValueError(f"A search needs at least two columns, and the data has only {table.names[0]!r}.")
+    if table.whole is None:  # In a subsample, rare values vanish by chance.
+        if copies := copied_columns(table):
+            raise ValueError(describe_copy(table, *copies[0]))
+        warn_of_constants(table)
+    return table
+
+
+def constant_columns(table: Table) -> list[int]:
+    """Positions of the columns with at most one distinct value."""
+    return np.flatnonzero(~(np.fmax.reduce(table.values) > np.fmin.reduce(table.values))).tolist()
+
+
+def warn_of_constants(table: Table) -> None:
+    if names := [table.names[k] for k in constant_columns(table)]:
+        warnings.warn(f"These columns are constant, so they depend on nothing: {names}.", stacklevel=4)
+
+
+def copied_columns(table: Table) -> list[tuple[int, int]]:
+    """Pairs of columns of which one is the other, rescaled or relabelled."""
+    varying = sorted(set(range(table.width)) - set(constant_columns(table)))
+    glance = table.values[np.linspace(0, table.rows - 1, min(table.rows, GLANCE_ROWS)).astype(int)]
+    return [
+        (i, j)
+        for i, j in _suspects(table, glance, varying)
+        if _is_copy(table.values[:, i], table.values[:, j], "nominal" in (table.kinds[i], table.kinds[j]))
+    ]
+
+
+def describe_copy(table: Table, original: int, copy: int) -> str:
+    return (
+        f"Column {table.names[copy]!r} is a copy of {table.names[original]!r}, up to its scale or labels. "
+        "Each hides the other's edges, so drop one of them."
+    )
+
+
+def _suspects(table: Table, glance: np.ndarray, varying: list[int]) -> list[tuple[int, int]]:
+    """Pairs that the glance does not clear: a copy changes from row to row exactly where its original does."""
+    steps = np.sign(np.diff(glance / 2, axis=0))
+    up, down, level = ((steps == sign).astype(float) for sign in (1, -1, 0))
+    unlike = (up + down).T @ level
+    alike_in_ties = unlike + unlike.T == 0
+    monotone = (up.T @ up + down.T @ down == 0) | (up.T @ down + down.T @ up == 0)
+    nominal = [kind == "nominal" for kind in table.kinds]
+    return [
+        (i, j)
+        for i, j in combinations(varying, 2)
+        if alike_in_ties[i, j] and (monotone[i, j] or nominal[i] or nominal[j])
+    ]
+
+
+def _is_copy(x: np.ndarray, y: np.ndarray, relabelled: bool) -> bool:
+    shared = ~(np.isnan(x) | np.isnan(y))
+    # Columns that agree on a small overlap, such as a question and its follow-up, are not copies.
+    if shared.sum() < max(MIN_ROWS_FOR_COPY, min((~np.isnan(x)).sum(), (~np.isnan(y)).sum()) / 2):
+        return False
+    x, y = x[shared] / 2, y[shared] / 2
+    if np.ptp(x) == 0 or np.ptp(y) == 0:
+        return False
+    if relabelled:
+        return bool((pd.factorize(x)[0] == pd.factorize(y)[0]).all())
+    x, y = (x - x.min()) / np.ptp(x), (y - y.min()) / np.ptp(y)
+    return bool(min(np.abs(x - y).max(), np.abs(x + y - 1).max()) <= COPY_TOLERANCE)

@@ -1,0 +1,11 @@
+"""The progress bar of every search."""
+
+from tqdm import tqdm
+
+# A run that ends sooner than this many seconds prints nothing.
+QUIET_SECONDS = 2.0
+
+
+def progress_bar(show: bool, description: str, total: int | None = None) -> tqdm:
+    """A bar that appears only once a run has turned out to be long. Use it as a context manager."""
+    return tqdm(desc=description, total=total, disable=not show, delay=QUIET_SECONDS, leave=False)

@@ -1,0 +1,41 @@
+"""What the user knows about the graph before any search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causallearn_kernels.graph.marks import reorder
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """Boolean matrices: `forbidden[i, j]` bans the edge i -> j, and `required[i, j]` demands it.
+
+    The required edges have no cycle, and every edge that would close one with them is forbidden.
+    """
+
+    forbidden: np.ndarray
+    required: np.ndarray
+
+    @classmethod
+    def none(cls, width: int) -> "Knowledge":
+        """No knowledge about `width` variables."""
+        return cls(np.zeros((width, width), dtype=bool), np.zeros((width, width), dtype=bool))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.forbidden.any() or self.required.any())
+
+    @property
+    def excluded(self) -> np.ndarray:
+        """The pairs that may not be adjacent, since both directions are forbidden."""
+        return self.forbidden & self.forbidden.T
+
+    @property
+    def joined(self) -> np.ndarray:
+        """The pairs that must be adjacent."""
+        return self.required | self.required.T
+
+    def select(self, order: list[int]) -> "Knowledge":
+        """The knowledge about these variables, in this order."""
+        return Knowledge(reorder(self.forbidden, order), reorder(self.required, order))

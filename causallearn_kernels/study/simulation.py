@@ -125,7 +125,7 @@ def _add_causes(dag: nx.DiGraph, count: int, rng: np.random.Generator) -> list[H
     pairs = np.argwhere(np.triu(nx.to_numpy_array(dag.to_undirected(), weight=None) == 0, 1))
     if count > len(pairs):
         raise ValueError(f"hidden={count} needs as many non-adjacent pairs, and the graph has {len(pairs)}.")
-    names: list[Hashable] = [name for k in range(count + len(nodes)) if (name := f"H{k + 1}") not in dag][:count]
+    names: list[Any] = [f"H{k + 1}" for k in range(count + len(nodes)) if f"H{k + 1}" not in dag][:count]
     for name, pair in zip(names, rng.choice(pairs, count, replace=False), strict=True):
         dag.add_edges_from((name, nodes[k]) for k in pair)
     return names

@@ -1,0 +1,41 @@
+"""Running many searches, on one core, on several or on a cluster."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from numbers import Integral
+from typing import Any
+
+from joblib import Parallel, delayed
+
+from causallearn_kernels.data.threads import one_blas_thread
+from causallearn_kernels.search.progress import progress_bar
+
+
+def run_all(
+    task: Callable[..., Any], jobs: Sequence[tuple], description: str, *, n_jobs: int | None, show_progress: bool
+) -> list:
+    """`task(*job)` for each job, in order, through joblib's current backend and under one progress bar."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for one per core, not {n_jobs!r}.")
+    results = []
+    with one_blas_thread(), progress_bar(show_progress, description, len(jobs)) as bar:
+        pending: Any = Parallel(n_jobs, return_as="generator")(delayed(_on_one_thread)(task, *job) for job in jobs)
+        with closing(pending):  # Closing stops the workers, wherever Ctrl-C lands.
+            for result in pending:
+                results.append(result)
+                bar.update()
+    return results
+
+
+def without_bar(search: Callable[..., Any]) -> dict[str, bool]:
+    """The option that silences the search's own progress bar, if it has one."""
+    if not callable(search):
+        raise TypeError(f"A search must be a function such as ck.kcl, not a {type(search).__name__}.")
+    return {"show_progress": False} if "show_progress" in inspect.signature(search).parameters else {}
+
+
+def _on_one_thread(task: Callable[..., Any], *job: Any) -> Any:
+    # Workers then neither compete for cores nor round sums differently from a serial run.
+    with one_blas_thread():
+        return task(*job)

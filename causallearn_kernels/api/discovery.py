@@ -1,8 +1,10 @@
 """The result of every search."""
 
+import html
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
@@ -10,9 +12,17 @@ import pandas as pd
 from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphClass import CausalGraph
 
+from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.data.table import Table
-from causallearn_kernels.graph.marks import edge_list
+from causallearn_kernels.graph import export
+from causallearn_kernels.graph.marks import directed, edge_list, has_cycle
 from causallearn_kernels.host.graphs import to_causal_graph
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The most edges that a printout lists.
+SHOWN_EDGES = 60
 
 
 class Discovery:
@@ -85,25 +95,100 @@ class Discovery:
         """The columns given which `a` and `b` were found independent, or None if no test separated them."""
         if self._separating_sets is None:
             raise ValueError(f"{self.method} finds no separating sets. Those of ck.kcl, ck.pc and ck.fci have them.")
-        i, j = sorted(position(self.names, column) for column in (a, b))
+        i, j = sorted(_position(self.names, column) for column in (a, b))
         given = self._separating_sets.get((i, j))
         return None if given is None else tuple(self.names[k] for k in given)
 
     def to_networkx(self) -> nx.DiGraph:
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self.names)
-        for edge in self.edges.to_dict("records"):
-            graph.add_edge(edge["source"], edge["target"], **edge)
-            if edge["kind"] != "-->":
-                graph.add_edge(edge["target"], edge["source"], **edge)
-        return graph
+        """The graph with its names, and with `kind` and the evidence on each arc.
+
+        An edge other than `-->` becomes two opposite arcs, so that no tool takes it for a direction.
+        """
+        return export.to_networkx(self.marks, self.names, self._evidence)
+
+    def to_dag(self) -> nx.DiGraph:
+        """The graph for tools that need a DAG, such as DoWhy. It is an error if an edge is not `-->`."""
+        unsettled = self.edges[self.edges["kind"] != "-->"]
+        if not unsettled.empty:
+            listed = ", ".join(unsettled["source"] + " " + unsettled["kind"] + " " + unsettled["target"])
+            raise ValueError(
+                f"The graph is no DAG, since these edges have no single direction: {listed}. If you know their "
+                "directions, search again with background_knowledge=ck.knowledge(required=[(cause, effect)])."
+            )
+        if has_cycle(directed(self.marks)):
+            raise ValueError(f"The graph is no DAG, since it has the cycle {nx.find_cycle(self.to_networkx())}.")
+        return self.to_networkx()
+
+    def to_dot(self, *, label: str | None = None) -> str:
+        """The graph in Graphviz's DOT language. `label` names a column of `edges` to write on the edges."""
+        return export.to_dot(self.marks, self.names, self._edge_labels(label))
+
+    def draw(self, path: str | PathLike | None = None, *, ax: "Axes | None" = None, label: str | None = None) -> "Axes":
+        """Draw the graph with matplotlib, causes above effects.
+
+        Parameters
+        ----------
+        path
+            A file to save to. Its suffix, such as .png, .svg or .pdf, sets the format.
+        ax
+            Axes to draw on. Without them or a path, pyplot opens a figure of the right size.
+        label
+            A column of `edges` to write on the edges, such as "pvalue" or "support".
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        from matplotlib import pyplot
+
+        from causallearn_kernels.graph.drawing import Picture, save
+
+        if not isinstance(path, str | PathLike | None):
+            raise TypeError(f"path must name a file, not {type(path).__name__}. Pass axes as ax=.")
+        picture = Picture(self.marks, self.names, self._edge_labels(label))
+        if ax is not None:
+            picture.draw(ax)
+        else:
+            ax = picture.fill(pyplot.figure() if path is None else pyplot.Figure())
+        if path is not None:
+            save(ax, path)
+        return ax
+
+    def _edge_labels(self, column: str | None) -> dict[tuple[int, int], str]:
+        if column is None:
+            return {}
+        matrix = self._evidence[check_choice("label", column, list(self._evidence))]
+        return {(i, j): _brief(matrix[i, j]) for i, j, _ in edge_list(self.marks)}
+
+    def _heading(self) -> str:
+        edges = f"{len(self.edges)} edge{'' if len(self.edges) == 1 else 's'}"
+        return f"{self.method}: {len(self.names)} variables, {self.rows:,} rows, {edges}"
 
     def __repr__(self) -> str:
-        heading = f"{self.method}: {len(self.names)} variables, {self.rows:,} rows, {len(self.edges)} edges"
-        return heading if self.edges.empty else f"{heading}\n{self.edges.to_string(index=False, max_rows=60)}"
+        table = self._readable_edges().to_string(index=False, max_rows=SHOWN_EDGES)
+        return self._heading() if self.edges.empty else f"{self._heading()}\n{table}"
+
+    def _repr_html_(self) -> str:
+        from causallearn_kernels.graph.drawing import MAX_EDGES, Picture
+
+        image = Picture(self.marks, self.names).to_html() if len(self.edges) <= MAX_EDGES else ""
+        table = "" if self.edges.empty else self._readable_edges().to_html(index=False, max_rows=SHOWN_EDGES)
+        # The classes keep notebooks from typesetting what stands between two dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self._heading())}</p>{image}{table}</div>'
+
+    def _readable_edges(self) -> pd.DataFrame:
+        table = self.edges.map(_brief)
+        table.insert(1, "kind", table.pop("kind"))
+        return table
 
 
-def position(names: Sequence[str], column: Any) -> int:
+def _brief(value: Any) -> str:
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    return "" if np.isnan(value) else f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}"
+
+
+def _position(names: Sequence[str], column: Any) -> int:
     if str(column) in names:
         return names.index(str(column))
     if isinstance(column, int | np.integer) and 0 <= column < len(names):

@@ -72,6 +72,11 @@ def unshielded_triples(marks: np.ndarray) -> list[tuple[int, int, int]]:
     return triples
 
 
+def edge_kind(marks: np.ndarray, i: int, j: int) -> str:
+    """The edge as it is written with i on the left, such as `o->`."""
+    return f"{_SOURCE_SYMBOL[marks[i, j]]}-{_TARGET_SYMBOL[marks[j, i]]}"
+
+
 def edge_list(marks: np.ndarray) -> list[tuple[int, int, str]]:
     """Each edge once, as (source, target, kind). The kinds are `-->`, `---`, `<->`, `o->`, `o-o` and `--o`."""
     edges = []
@@ -79,7 +84,7 @@ def edge_list(marks: np.ndarray) -> list[tuple[int, int, str]]:
         i, j = pair
         if _WRITING_ORDER.index(marks[i, j]) > _WRITING_ORDER.index(marks[j, i]):
             i, j = j, i
-        edges.append((i, j, f"{_SOURCE_SYMBOL[marks[i, j]]}-{_TARGET_SYMBOL[marks[j, i]]}"))
+        edges.append((i, j, edge_kind(marks, i, j)))
     return sorted(edges)
 
 

@@ -1,6 +1,7 @@
 """The graph inside whatever a search returns, as marks over the variables in a given order."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import networkx as nx
@@ -12,7 +13,7 @@ from causallearn_kernels.api.discovery import Discovery
 from causallearn_kernels.graph.marks import ARROW, CIRCLE, TAIL, from_dag, reorder
 from causallearn_kernels.host.graphs import from_general_graph
 
-MARK_OF_SYMBOL = {"-": TAIL, "<": ARROW, ">": ARROW, "o": CIRCLE}
+MARK_AT_START = {"-": TAIL, "<": ARROW, "o": CIRCLE}
 
 
 def read_graph(result: Any) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -63,7 +64,7 @@ def _as_columns(result: Any, own: tuple[str, ...], columns: Sequence[str]) -> tu
         return own
     if own == default_names(len(columns)):
         return tuple(columns)
-    positions: Mapping[str, str] = {str(k): column for k, column in enumerate(columns)}
+    positions = {str(k): column for k, column in enumerate(columns)}
     if isinstance(result, nx.Graph) and set(own) <= set(positions):
         return tuple(positions[name] for name in own)
     return own
@@ -76,8 +77,7 @@ def _from_networkx(graph: nx.Graph) -> tuple[np.ndarray, tuple[str, ...]]:
         raise ValueError(f"The graph has an edge from {next(nx.nodes_with_selfloops(graph))!r} to itself.")
     marks = from_dag(arcs)
     position = {node: k for k, node in enumerate(graph)}
-    for a, b, edge in graph.edges(data=True):
-        if (kind := edge.get("kind")) in ("<->", "o->", "o-o", "--o"):
-            i, j = position[edge.get("source", a)], position[edge.get("target", b)]
-            marks[i, j], marks[j, i] = MARK_OF_SYMBOL[kind[0]], MARK_OF_SYMBOL[kind[-1]]
+    for a, b, kind in graph.edges(data="kind"):
+        if graph.is_directed() and graph.has_edge(b, a) and re.fullmatch("[-<o]-[->o]", str(kind)):
+            marks[position[a], position[b]] = MARK_AT_START[kind[0]]
     return marks, tuple(map(str, graph))

@@ -105,7 +105,7 @@ def test_sid_range_of_a_class_too_large_to_list():
     [
         (nx.cycle_graph(4), "no DAG"),
         (nx.cycle_graph(4, nx.DiGraph), "no DAG"),
-        (nx.DiGraph([(0, 1, {"kind": "<->"})]), "bidirected"),
+        (nx.DiGraph([(0, 1, {"kind": "<->"}), (1, 0, {"kind": "<->"})]), "bidirected"),
         (nx.complete_graph(4), "too many"),
     ],
 )

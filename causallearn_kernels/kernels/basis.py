@@ -1,0 +1,111 @@
+"""The functions of a conditioning set on which X and Y are regressed."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from causallearn_kernels.kernels.expansion import GROWTH_ROWS, Expansion, bump_count
+from causallearn_kernels.kernels.interactions import interactions
+
+# Beside other columns, a continuous one brings this share of the functions that it brings alone.
+SHARED_DETAIL = 0.78
+# There are up to INTERACTIONS * (columns - 1) * sqrt(rows) products. Fewer are faster but leave confounding behind.
+INTERACTIONS = 1.5
+MAX_INTERACTIONS = 220
+# Discrete columns may take more, since a full set of their products makes the regression exact.
+MAX_DISCRETE_INTERACTIONS = 400
+# The columns' own functions, and the whole basis, use up at most these shares of the rows.
+OWN_SHARE = 0.35
+TOTAL_SHARE = 0.5
+# A regression may stop after these shares of the basis when the rest explains nothing, which saves power.
+TIERS = (0.3, 0.6, 1.0)
+# Dependence may change with Z along at most this many functions, clipped so that no row dominates.
+MAX_MODIFIERS = 16
+MODIFIER_CLIP = 2.0
+# A basis of more entries than this is never held whole, but computed in blocks of rows each time.
+MAX_KEPT_ENTRIES = 2**24
+BLOCK_ENTRIES = 2**20
+
+
+class Basis:
+    """A constant, each column's own functions, and their smoothest products. Matrices are functions x rows.
+
+    `order` sorts the functions by tier, and `tier_ends` says where each tier ends in that order.
+    """
+
+    def __init__(self, columns: Sequence[Expansion], rows: int) -> None:
+        self.columns, self.rows = columns, rows
+        detail = bump_count(rows) * (1 if len(columns) == 1 else SHARED_DETAIL)
+        detail = max(1, int(min(detail, OWN_SHARE * rows / max(1, len(columns)))))
+        self._counts = [len(c.lookup[0]) if c.saturated else min(detail, len(c.lookup[0])) for c in columns]
+        roughness = [np.zeros(1)]
+        smooth = [0]
+        for column, count in zip(columns, self._counts, strict=True):
+            start = sum(map(len, roughness))
+            smooth += range(start, start + min(count, len(column.orders)))
+            roughness.append(np.zeros(count) if column.discrete else np.arange(1, count + 1) / detail)
+            roughness.append(np.zeros(len(column.lookup[2])))
+        self._own = sum(map(len, roughness))
+
+        wanted = INTERACTIONS * (len(columns) - 1) * np.sqrt(min(rows, GROWTH_ROWS))
+        budget = MAX_DISCRETE_INTERACTIONS if all(c.discrete for c in columns) else min(wanted, MAX_INTERACTIONS)
+        orders = tuple(c.orders[:count] for c, count in zip(columns, self._counts, strict=True))
+        factors, _ = interactions(orders, max(0, int(min(budget, TOTAL_SHARE * rows - self._own))))
+        self._factors = np.array(smooth)[factors.T]
+        roughness.append(np.arange(1, len(factors) + 1) / max(len(factors), 0.8 * wanted))
+
+        tiers = np.searchsorted(TIERS[:-1], np.concatenate(roughness))
+        self.size = len(tiers)
+        self.order = np.argsort(tiers, kind="stable")
+        self.tier_ends = np.cumsum(np.bincount(tiers))
+        self._kept = self.at(slice(None)) if self.size * rows <= MAX_KEPT_ENTRIES else None
+
+    @property
+    def nbytes(self) -> int:
+        kept = 0 if self._kept is None else self._kept.nbytes
+        return kept + 8 * self.size**2 + 4 * (MAX_MODIFIERS + 1) * self.rows + sum(c.nbytes for c in self.columns)
+
+    def at(self, rows: slice | np.ndarray) -> np.ndarray:
+        """The basis at some rows."""
+        if (kept := getattr(self, "_kept", None)) is not None:
+            return kept[:, rows]
+        count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
+        matrix = np.empty((self.size, count), np.float32)
+        matrix[0] = start = 1
+        for column, own in zip(self.columns, self._counts, strict=True):
+            table, codes, lost = column.lookup
+            table[:own].take(codes[rows], axis=1, out=matrix[start : start + own], mode="clip")
+            matrix[start + own : start + own + len(lost)] = lost[:, rows]
+            start += own + len(lost)
+        own_part, products = matrix[:start], matrix[start:]
+        own_part.take(self._factors[0], axis=0, out=products, mode="clip")
+        for factor in self._factors[1:]:
+            products *= own_part[factor]
+        return matrix
+
+    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """The whole basis, in blocks of rows."""
+        step = self.rows if self._kept is not None else max(1024, BLOCK_ENTRIES // self.size)
+        for start in range(0, self.rows, step):
+            rows = slice(start, start + step)
+            yield rows, self.at(rows)
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        """Inner products of the functions over all rows."""
+        total = np.zeros((self.size, self.size))
+        for _, block in self.blocks():
+            total += block @ block.T
+        return total
+
+    @cached_property
+    def modifiers(self) -> tuple[np.ndarray, tuple[int, ...]]:
+        """The constant and the smoothest functions of each column, with their orders: the features ζ(Z)."""
+        highest = 3 if len(self.columns) == 1 else 1
+        each = max(1, MAX_MODIFIERS // max(1, len(self.columns)))
+        orders = [[order for order in c.orders[:each] if order <= highest] for c in self.columns]
+        functions = [c.leading(len(own)) for c, own in zip(self.columns, orders, strict=True)]
+        stacked = np.concatenate([np.ones((1, self.rows), np.float32), *functions])[: MAX_MODIFIERS + 1]
+        stacked = stacked.clip(-MODIFIER_CLIP, MODIFIER_CLIP)
+        return stacked, (0, *(order for own in orders for order in own))[: MAX_MODIFIERS + 1]

@@ -1,0 +1,40 @@
+"""Tests inside a search, which stop early on a subsample when the dependence is beyond doubt."""
+
+import numpy as np
+
+from causallearn_kernels.data.table import Table
+from causallearn_kernels.kernels.outcome import Columns, NoVariationError, TooFewRowsError
+from causallearn_kernels.kernels.residual_estimator import byte_capped_cache
+from causallearn_kernels.kernels.settings import Settings
+from causallearn_kernels.kernels.tester import CACHE_BYTES, Tester
+
+# Subsamples start at this size and grow by this factor, up to a third of the table.
+FIRST_ROWS = 500
+GROWTH = 6
+# A subsample settles a test below this p-value, which is also the most that each adds to the false rejections.
+DECISIVE = 1e-6
+
+
+class EarlyStoppingTester:
+    def __init__(self, table: Table, settings: Settings) -> None:
+        cache = byte_capped_cache(CACHE_BYTES)
+        self._full = Tester(table, settings, cache)
+        self._screens = []
+        if settings.estimator == "residual" and settings.null == "moments":
+            # At random, since the leading rows of a sorted table are no sample of it.
+            shuffled = np.random.default_rng(settings.seed).permutation(table.rows)
+            rows = FIRST_ROWS
+            while 3 * rows <= table.rows:
+                self._screens.append(Tester(table.sample(np.sort(shuffled[:rows])), settings, cache))
+                rows *= GROWTH
+
+    def pvalue(self, x: Columns, y: Columns, z: Columns) -> float:
+        for screen in self._screens:
+            try:
+                pvalue = screen.test(x, y, z).pvalue
+            except (TooFewRowsError, NoVariationError):
+                continue
+            if pvalue < DECISIVE:
+                # The logarithm of a p-value grows in proportion to the rows.
+                return pvalue ** (self._full.table.rows / screen.table.rows)
+        return self._full.test(x, y, z).pvalue

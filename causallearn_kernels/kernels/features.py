@@ -1,0 +1,90 @@
+"""The kernel features of a tested variable, ordered from smooth to rough."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from causallearn_kernels.kernels.expansion import Expansion
+from causallearn_kernels.kernels.functions import KERNELS
+from causallearn_kernels.kernels.interactions import interactions
+
+# Features of a continuous variable. The last one changes sign this many times.
+FEATURES = 8
+# The first feature is the value itself, bent to stay within this many standard deviations.
+LINEAR_RANGE = 3.0
+# The kernel acts on Φ(value / SQUASH), which keeps every feature bounded. Width 1 is a tenth of that range.
+SQUASH = 1.2
+UNIT_WIDTH = 0.1
+GRID = np.linspace(-6, 6, 4097)
+# Contrasts of an ordinal variable beyond this order count as equally rough.
+MAX_DISCRETE_ORDER = 4
+# More features of one order than this, as from many levels or columns, are mixed at random into this many.
+MAX_PER_ORDER = 24
+# Several columns contribute their own features and their products up to this total order.
+MAX_JOINT_ORDER = 3
+MAX_JOINT_PRODUCTS = 300
+
+
+class Features(NamedTuple):
+    values: np.ndarray  # features x rows
+    orders: tuple[int, ...]
+
+
+@lru_cache(maxsize=16)
+def eigenfunctions(kernel: str, width: float) -> tuple[np.ndarray, tuple[float, ...]]:
+    """The kernel's leading eigenfunctions on GRID, orthonormal for a normal variable, and a weight for each order."""
+    unit = np.linspace(0, 1, 96)
+    gram = KERNELS[kernel](((unit[:, None] - unit) / (np.clip(width, 1e-3, 1e3) * UNIT_WIDTH)) ** 2)
+    gram = gram - gram.mean(axis=0) - gram.mean(axis=1)[:, None] + gram.mean()
+    values, vectors = np.linalg.eigh(gram)
+    values, vectors = values[::-1][:FEATURES], vectors.T[::-1][:FEATURES]
+    rough = [np.interp(ndtr(GRID / SQUASH), unit, vector) for vector in vectors[1:]]
+    functions = np.array([np.ones(len(GRID)), LINEAR_RANGE * np.tanh(GRID / LINEAR_RANGE), *rough])
+    density = np.exp(-(GRID**2) / 2)
+    functions = np.linalg.solve(np.linalg.cholesky(functions * density @ functions.T / density.sum()), functions)
+    # The spectrum is flattened, since a Gaussian kernel's falls too fast for rough features to count at all.
+    weights = np.sqrt(np.maximum(values / values[0], 1e-6) / np.arange(1, FEATURES + 1))
+    return functions[1:].astype(np.float32, order="C"), tuple(weights.tolist())
+
+
+def continuous_features(standardised: np.ndarray, kernel: str, width: float) -> Features:
+    places = (standardised.clip(GRID[0].item(), GRID[-1].item()) - GRID[0].item()) / (GRID[1] - GRID[0]).item() + 0.5
+    table = eigenfunctions(kernel, width)[0]
+    return Features(table.take(places.astype(np.intp), axis=1, mode="clip"), tuple(range(1, FEATURES + 1)))
+
+
+def discrete_features(column: Expansion) -> Features:
+    """Contrasts between the levels: the features of the delta kernel."""
+    if len(column.orders) > MAX_PER_ORDER:
+        contrasts = np.random.default_rng(0).normal(size=(MAX_PER_ORDER, len(column.shares))) / np.sqrt(column.shares)
+        return Features(contrasts.astype(np.float32).take(column.codes, axis=1), (1,) * MAX_PER_ORDER)
+    orders = tuple(min(order, MAX_DISCRETE_ORDER) for order in column.orders)
+    return Features(column.leading(len(orders)), orders)
+
+
+def joint_features(parts: Sequence[Features]) -> Features:
+    """Features of the product kernel over several columns."""
+    if len(parts) == 1:
+        return parts[0]
+    own = [row for part in parts for row in part.values]
+    stack = [np.float32(1), *own]
+    factors, totals = interactions(tuple(part.orders for part in parts), MAX_JOINT_PRODUCTS)
+    terms = [(position,) for position in range(1, len(stack))] + [tuple(term) for term in factors]
+    orders = np.concatenate([*(part.orders for part in parts), totals])
+    values, kept_orders = [], []
+    for order in range(1, MAX_JOINT_ORDER + 1):
+        chosen = [terms[k] for k in np.flatnonzero(orders == order)]
+        mixing = np.eye(len(chosen), dtype=np.float32)
+        if len(chosen) > MAX_PER_ORDER:
+            mixing = np.linalg.qr(np.random.default_rng(0).normal(size=(len(chosen), MAX_PER_ORDER)))[0].T
+        mixed = np.zeros((len(mixing), len(own[0])), np.float32)
+        for start in range(0, len(chosen), MAX_PER_ORDER):
+            batch = chosen[start : start + MAX_PER_ORDER]
+            products = np.array([np.prod([stack[k] for k in term if k], axis=0) for term in batch])
+            mixed += mixing[:, start : start + MAX_PER_ORDER].astype(np.float32) @ products
+        values.append(mixed)
+        kept_orders += [order] * len(mixed)
+    return Features(np.concatenate(values), tuple(kept_orders))

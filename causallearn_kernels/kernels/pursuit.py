@@ -1,0 +1,94 @@
+"""Projection pursuit: a function of one linear combination of the conditioning columns.
+
+With many columns the basis holds interactions of low order only, and misses a shape such as sin(z₁ + ... + z₅).
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from causallearn_kernels.kernels.expansion import bump_count
+from causallearn_kernels.kernels.regression import RIDGE, Regression, whitener
+
+# With fewer continuous columns the basis needs no help; with more, random directions find nothing.
+PURSUIT_COLUMNS = range(4, 9)
+# Directions are searched through this many waves, with frequencies in this range, on at most so many rows.
+WAVES = 256
+FREQUENCIES = (1.5, 3.0)
+SEARCH_ROWS = 8000
+# A wave is followed up if it explains this many times the noise variance, which chance alone seldom gives.
+PROMISING = 15.0
+# The fit is kept if each of its parameters explains this many times the noise variance.
+CONVINCING = 3.0
+STEPS = 4
+
+
+class Ridge(NamedTuple):
+    """Orthonormal functions that extend the basis, and the part of the target that they were fitted to."""
+
+    functions: np.ndarray
+    fitted: np.ndarray
+
+
+class Pursuit:
+    def __init__(self, regression: Regression) -> None:
+        self._regression = regression
+        self._z = np.array([column.scales[0] for column in regression.basis.columns if not column.discrete])
+        self._rows = regression.scattered_rows(SEARCH_ROWS)
+        phases = _frequencies(len(self._z)) @ self._z[:, self._rows]
+        self._waves = np.cos(phases), np.sin(phases)
+
+    @staticmethod
+    def applies(regression: Regression) -> bool:
+        continuous = sum(not column.discrete for column in regression.basis.columns)
+        return continuous in PURSUIT_COLUMNS and regression.spare_rows > 3 * bump_count(regression.rows)
+
+    @property
+    def nbytes(self) -> int:
+        return self._regression.nbytes + self._z.nbytes + 2 * self._waves[0].nbytes
+
+    def find(self, target: np.ndarray) -> Ridge | None:
+        """The ridge function that explains most of what the basis leaves of `target`, if there is a clear one."""
+        regression = self._regression
+        residual = regression.residuals(target)
+        sample = residual[self._rows]
+        power = (self._waves[0] @ sample) ** 2 + (self._waves[1] @ sample) ** 2
+        # The basis has absorbed a part of each wave, and of the noise along it.
+        if 2 * power.max() <= PROMISING * (sample @ sample) * regression.spare_rows / regression.rows:
+            return None
+
+        direction = _frequencies(len(self._z))[power.argmax()]
+        count = max(12, bump_count(regression.rows) // 2)
+        centres = np.linspace(-3, 3, count, dtype=np.float32)[:, None]
+        width = 1.1 * 6 / (count - 1)
+        for _ in range(STEPS):  # Gauss-Newton on the direction
+            direction = direction / ((direction @ self._z).std() + 1e-6)
+            distances = ((direction @ self._z - centres) / width).clip(-10, 10)
+            bumps = regression.masked(np.exp(-0.5 * distances**2))
+            bumps_left = regression.residuals(bumps)
+            slope = (_solve(bumps_left, residual)[0] @ (distances * bumps)) / -width
+            left = np.vstack([bumps_left, regression.residuals(slope * self._z)])
+            weights, whiten = _solve(left, residual)
+            direction = direction + weights[count:]
+
+        explained = weights @ (left @ residual)
+        noise = (residual @ residual - explained) / (regression.spare_rows - len(left))
+        if explained <= CONVINCING * len(left) * noise:
+            return None
+        return Ridge(whiten @ left, weights[:count] @ bumps + slope * (weights[count:] @ self._z))
+
+
+def _solve(functions: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Least-squares weights, and the matrix that orthonormalises the functions."""
+    gram = (functions @ functions.T).astype(float)
+    whiten = whitener(gram, 10 * RIDGE * (gram.diagonal() + 1)).astype(np.float32)
+    return (whiten @ (functions @ target)) @ whiten, whiten
+
+
+@lru_cache(maxsize=len(PURSUIT_COLUMNS))
+def _frequencies(columns: int) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    directions = rng.normal(size=(WAVES, columns))
+    lengths = rng.uniform(*FREQUENCIES, size=(WAVES, 1))
+    return (directions * lengths / np.linalg.norm(directions, axis=1, keepdims=True)).astype(np.float32)

@@ -1,0 +1,94 @@
+"""The default estimator: covariances of residual features, with the work shared between the tests of a search."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+
+from causallearn_kernels.data.table import Table
+from causallearn_kernels.kernels.basis import Basis
+from causallearn_kernels.kernels.expansion import Expansion
+from causallearn_kernels.kernels.features import eigenfunctions
+from causallearn_kernels.kernels.outcome import Columns
+from causallearn_kernels.kernels.permutation import cells, permutation_pvalue, shuffles
+from causallearn_kernels.kernels.products import choose_products
+from causallearn_kernels.kernels.pursuit import Pursuit
+from causallearn_kernels.kernels.regression import Regression
+from causallearn_kernels.kernels.residuals import Residuals, residualise
+from causallearn_kernels.kernels.settings import Settings
+from causallearn_kernels.kernels.statistic import score
+
+Kept = TypeVar("Kept")
+
+
+def byte_capped_cache(capacity: int) -> LRUCache:
+    # The constant covers the Python objects around each array.
+    return LRUCache(capacity, getsizeof=lambda kept: kept.nbytes + 2048)
+
+
+class Fit(NamedTuple):
+    """X and Y after regression on Z."""
+
+    x: Residuals
+    y: Residuals
+    regression: Regression
+
+
+class ResidualEstimator:
+    """Works on one table. `cache` may be shared with the estimators of other tables."""
+
+    def __init__(self, table: Table, settings: Settings, cache: LRUCache) -> None:
+        self._table, self._settings, self._cache = table, settings, cache
+        self._owner = object()
+        self._spectrum = eigenfunctions(settings.kernel, settings.width)[1]
+
+    def regression(self, z: Columns, complete: np.ndarray | None, gaps: Columns) -> Regression:
+        """The regression on `z` over the `complete` rows, which are those where the columns in `gaps` have values."""
+
+        def build() -> Regression:
+            basis = self._kept(("basis", z), lambda: Basis([self._column(k) for k in z], self._table.rows))
+            return Regression(basis, complete, self._settings.regularisation)
+
+        return self._kept(("regression", z, gaps), build)
+
+    def residuals(self, variable: Columns, z: Columns, gaps: Columns, regression: Regression) -> Residuals:
+        def build() -> Residuals:
+            applies = Pursuit.applies(regression)
+            pursuit = self._kept(("pursuit", z, gaps), lambda: Pursuit(regression)) if applies else None
+            return residualise([self._column(k) for k in variable], regression, pursuit, self._settings)
+
+        return self._kept(("residuals", variable, z, gaps), build)
+
+    def test(self, fit: Fit) -> tuple[float, float]:
+        """The statistic and its p-value."""
+        x, y, regression = fit
+        modifiers, modifier_orders = regression.basis.modifiers
+        products = choose_products(x.orders, y.orders, modifier_orders, self._spectrum)
+        inflation = float(regression.inflation[min(x.tier, y.tier)])
+        strength, pvalue = score(x, y, modifiers, products, inflation)
+        if self._settings.null == "permutation":
+            columns = regression.basis.columns
+            codes = np.array([column.codes for column in columns]).reshape(len(columns), regression.rows).T
+            discrete = np.array([column.discrete for column in columns], dtype=bool)
+            cell = cells(codes[:, ~discrete], codes[:, discrete])
+            # Shuffling within exact levels keeps the residuals orthogonal to the basis. Otherwise it frees them.
+            inflation = inflation if discrete.all() else 1.0
+            permuted = [
+                score(x._replace(values=x.values.take(order, axis=1)), y, modifiers, products, inflation)[1]
+                for (order,) in shuffles(cell, self._settings.permutations, self._settings.seed)
+            ]
+            pvalue = permutation_pvalue(-pvalue, -np.array(permuted))
+        return strength / regression.rows, pvalue
+
+    def _column(self, k: int) -> Expansion:
+        return self._kept(("column", k), lambda: Expansion(self._table.values[:, k], self._table.kinds[k] == "nominal"))
+
+    def _kept(self, key: Hashable, build: Callable[[], Kept]) -> Kept:
+        kept: Any = self._cache.get((self._owner, key))
+        if kept is None:
+            kept = build()
+            with suppress(ValueError):  # cachetools refuses an item that is larger than the whole cache.
+                self._cache[self._owner, key] = kept
+        return kept

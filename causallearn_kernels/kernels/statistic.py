@@ -1,0 +1,44 @@
+"""The residual estimator's statistic and its moment-matched p-value."""
+
+import numpy as np
+
+from causallearn_kernels.kernels.moments import chi_square_tail, smallest_pvalue
+from causallearn_kernels.kernels.products import Products
+from causallearn_kernels.kernels.residuals import Residuals
+
+# Products are formed for so many entries at a time, which fit the processor's cache.
+BLOCK_ENTRIES = 2**17
+
+
+def score(x: Residuals, y: Residuals, z: np.ndarray, products: Products, inflation: float) -> tuple[float, float]:
+    """The weighted mean of the squared t-statistics of the products w = r_x r_y ζ(z), and its p-value.
+
+    With t_a = Σ_i w_ia / sd_a, a band's statistic is Σ λ_a t_a². Under the null t is normal with the correlation
+    matrix P of the products, so the statistic's k-th cumulant is 2^(k-1) (k-1)! tr (ΛP)^k.
+    """
+    count = len(products.x)
+    sums, scatter = np.zeros(count, np.float32), np.zeros((count, count), np.float32)
+    step = max(512, BLOCK_ENTRIES // count)
+    for start in range(0, z.shape[1], step):
+        rows = slice(start, start + step)
+        w = x.values[products.x, rows]
+        w *= y.values[products.y, rows]
+        w *= z[products.z, rows]
+        sums += w.sum(axis=1)
+        scatter += w @ w.T
+
+    # When two rare events happen never to meet, Σ w² is far too small. The margins' variances then stand in.
+    from_margins = (x.spread @ y.spread.T)[products.x, products.y] * (products.z == 0)
+    precision = 1 / np.sqrt(np.maximum(scatter.diagonal(), from_margins, dtype=np.float32) + 1e-12)
+    bands = products.weights @ (sums * precision) ** 2 / inflation
+
+    scatter *= precision
+    scatter *= precision[:, None]
+    scatter.flat[:: count + 1] = 1
+    scatter *= products.coupling
+    squared = scatter @ scatter
+    member = products.weights > 0
+    variance = 2 * (member @ squared.diagonal())
+    third = 8 * (member @ np.vecdot(squared, scatter))
+    pvalues = chi_square_tail(bands.astype(float) - 1, variance, third / variance**1.5)
+    return float(products.shares @ bands), smallest_pvalue(pvalues, products.shares)

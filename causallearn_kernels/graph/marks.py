@@ -90,4 +90,4 @@ def edge_list(marks: np.ndarray) -> list[tuple[int, int, str]]:
 
 def reorder(matrix: np.ndarray, order: list[int] | np.ndarray) -> np.ndarray:
     """The square matrix over the nodes in `order`. `reorder(result, np.argsort(order))` undoes it."""
-    return matrix[np.ix_(order, order)]
+    return matrix[order][:, order]

@@ -90,7 +90,7 @@ def read_knowledge(background_knowledge: BackgroundKnowledge | None, names: Sequ
             "Drop one of the two rules, or change the tiers."
         )
     precedes = ancestors(required)
-    if on_cycle := [names[k] for k in np.flatnonzero(precedes.diagonal())]:
+    if on_cycle := [names[k] for k in np.flatnonzero(precedes.diagonal()).tolist()]:
         raise ValueError(f"The required edges form a cycle through {on_cycle}. Drop one of them.")
     return Knowledge(forbidden | precedes.T, required)
 

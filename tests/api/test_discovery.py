@@ -69,9 +69,8 @@ def test_it_pickles_with_its_details_and_without_the_data():
 
 def test_no_direction_is_invented_on_the_way_out():
     graph = discovery().to_networkx()
-    assert {a + b: kind for a, b, kind in graph.edges(data="kind")} == {
-        "ab": "-->", "bc": "---", "cb": "---", "cd": "<->", "dc": "<->", "ed": "o->", "de": "<-o", "ef": "o-o", "fe": "o-o"
-    }  # fmt: skip
+    arcs = {a + kind + b for a, b, kind in graph.edges(data="kind")}
+    assert arcs == {"a-->b", "b---c", "c---b", "c<->d", "d<->c", "eo->d", "d<-oe", "eo-of", "fo-oe"}
     with pytest.raises(ValueError, match=r"b --- c, c <-> d.*required"):
         discovery().to_dag()
     with pytest.raises(ValueError, match="cycle"):

@@ -27,7 +27,7 @@ def random_picture(seed, width, labelled):
 
 def bounds(box, shrink=0.0):
     half = np.array([box.width, box.height]) / 2 - shrink
-    return Bbox([(box.x, box.y) - half, (box.x, box.y) + half])
+    return Bbox(np.array([box.x, box.y]) + np.array([-half, half]))
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 5, 11, 25]), st.booleans())

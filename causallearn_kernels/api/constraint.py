@@ -1,0 +1,191 @@
+"""causal-learn's PC and FCI on any table, with the kernel test."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
+
+from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.data.options import check_alpha, check_choice, check_count
+from causallearn_kernels.data.screening import constant_columns, search_table
+from causallearn_kernels.data.table import Levels, Table, Types
+from causallearn_kernels.data.threads import one_blas_thread
+from causallearn_kernels.graph.marks import reorder
+from causallearn_kernels.host.cit import make_test
+from causallearn_kernels.host.fci import run_fci
+from causallearn_kernels.host.knowledge import read_knowledge
+from causallearn_kernels.host.pc import MAX_P, SUREST_FIRST, UC_PRIORITIES, UC_RULES, run_pc
+from causallearn_kernels.search.ledger import Given, Ledger
+from causallearn_kernels.search.progress import progress_bar
+
+
+def pc(
+    data: Any,
+    alpha: float = 0.05,
+    *,
+    indep_test: Any = "hscic",
+    max_k: int | None = None,
+    background_knowledge: BackgroundKnowledge | None = None,
+    node_names: Sequence[Any] | None = None,
+    types: Types = None,
+    levels: Levels = None,
+    show_progress: bool = True,
+    verbose: bool = False,
+    stable: bool = True,
+    uc_rule: int = MAX_P,
+    uc_priority: int = SUREST_FIRST,
+    **test_options: Any,
+) -> Discovery:
+    """Run the PC algorithm, which assumes that no common cause is hidden.
+
+    Parameters
+    ----------
+    data
+        A DataFrame or array with one column per variable. Each test uses the rows that are complete for its columns.
+    alpha
+        The level of each test. A smaller one gives fewer edges.
+    indep_test
+        Any of causal-learn's tests by name, such as "fisherz".
+    max_k
+        The largest conditioning set to try.
+    background_knowledge
+        Required edges, forbidden edges and tiers, as from `knowledge`.
+    node_names, types, levels
+        Names, kinds and ordered labels of the columns, in place of those that the data shows.
+    show_progress
+        Whether a long run shows a progress bar.
+    verbose
+        Whether to print each test.
+    stable, uc_rule, uc_priority
+        As in causal-learn. The defaults orient by the max-p rule, surest collider first.
+    **test_options
+        Options of the test, such as `null`, `rng` or `cache_path`.
+
+    Returns
+    -------
+    Discovery
+        With edges `-->` and `---`, the largest `pvalue` of each, and separating sets.
+
+    Examples
+    --------
+    >>> import causallearn_kernels as ck
+    >>> import numpy as np
+    >>> rain, sprinkler, noise = np.random.default_rng(0).normal(size=(3, 500))
+    >>> data = {"rain": rain, "sprinkler": sprinkler, "wet": rain**2 + sprinkler + noise / 2}
+    >>> ck.pc(data).edges[["source", "kind", "target"]].values.tolist()
+    [['rain', '-->', 'wet'], ['sprinkler', '-->', 'wet']]
+    """
+    if test_options.pop("mvpc", False):
+        raise ValueError("mvpc=True prunes with a linear test. Leave it out: each test drops its own incomplete rows.")
+    rule = check_choice("uc_rule", check_count("uc_rule", uc_rule), UC_RULES)
+    priority = check_choice("uc_priority", check_count("uc_priority", uc_priority, -1), UC_PRIORITIES)
+    if rule == 2 and priority in (0, 1):
+        raise ValueError("uc_rule=2 takes uc_priority 2, 3 or 4.")
+    search = partial(run_pc, stable=stable, uc_rule=rule, uc_priority=priority)
+    table = search_table(data, node_names=node_names, types=types, levels=levels)
+    return _discover(
+        "PC", search, table, alpha, max_k, background_knowledge, indep_test, test_options, show_progress, verbose
+    )
+
+
+def fci(
+    data: Any,
+    alpha: float = 0.05,
+    *,
+    indep_test: Any = "hscic",
+    max_k: int | None = None,
+    background_knowledge: BackgroundKnowledge | None = None,
+    node_names: Sequence[Any] | None = None,
+    types: Types = None,
+    levels: Levels = None,
+    show_progress: bool = True,
+    verbose: bool = False,
+    max_path_length: int = -1,
+    **test_options: Any,
+) -> Discovery:
+    """Run the FCI algorithm, which allows for hidden common causes.
+
+    Parameters
+    ----------
+    data, alpha, background_knowledge, node_names, types, levels, show_progress, verbose, **test_options
+        As in `pc`.
+    indep_test
+        As in `pc`. causal-learn's name for it, `independence_test_method`, works too.
+    max_k
+        The largest conditioning set to try, in every stage. causal-learn's name for it, `depth`, works too.
+    max_path_length
+        The longest discriminating path to follow, or -1 for any.
+
+    Returns
+    -------
+    Discovery
+        A partial ancestral graph. An arrowhead says that its node is no cause of the other, a tail that it is one,
+        and a circle that the data cannot tell.
+
+    Examples
+    --------
+    >>> import causallearn_kernels as ck
+    >>> import numpy as np
+    >>> a, d, hidden, *noise = np.random.default_rng(0).normal(size=(5, 1000))
+    >>> data = {"a": a, "b": a + hidden + noise[0] / 2, "c": d + hidden + noise[1] / 2, "d": d}
+    >>> ck.fci(data).edges[["source", "kind", "target"]].values.tolist()
+    [['a', 'o->', 'b'], ['b', '<->', 'c'], ['d', 'o->', 'c']]
+    """
+    indep_test = test_options.pop("independence_test_method", indep_test)
+    if (depth := check_count("depth", test_options.pop("depth", -1), -1)) >= 0:
+        if max_k not in (None, depth):
+            raise ValueError("depth is causal-learn's name for max_k. Pass only one of the two.")
+        max_k = depth
+    search = partial(run_fci, max_path_length=check_count("max_path_length", max_path_length, -1))
+    table = search_table(data, node_names=node_names, types=types, levels=levels)
+    return _discover(
+        "FCI", search, table, alpha, max_k, background_knowledge, indep_test, test_options, show_progress, verbose
+    )
+
+
+def _discover(
+    method: str,
+    search: Callable[..., np.ndarray],
+    table: Table,
+    alpha: float,
+    max_k: int | None,
+    background_knowledge: BackgroundKnowledge | None,
+    indep_test: Any,
+    test_options: dict[str, Any],
+    show_progress: bool,
+    verbose: bool,
+) -> Discovery:
+    """Run `search` on the columns in their canonical order, and report in the user's order."""
+    alpha = check_alpha(alpha)
+    max_k = None if max_k is None else check_count("max_k", max_k)
+    order = table.canonical_order()
+    knowledge = read_knowledge(background_knowledge, table.names).select(order)
+    constant = set(constant_columns(table))
+    # The test sees the user's order, since its options may refer to columns by position.
+    test = make_test(table, indep_test, **test_options)
+
+    def ask(x: int, y: int, given: Given) -> float:
+        if constant & {order[x], order[y]}:
+            return 1.0
+        return test(order[x], order[y], [order[k] for k in given if order[k] not in constant])
+
+    def report(x: int, y: int, given: Given, pvalue: float) -> None:
+        bar.update()
+        if verbose:
+            first, second, *rest = (table.names[order[k]] for k in (x, y, *given))
+            bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
+
+    ledger = Ledger(ask, table.width, report)
+    with one_blas_thread(), progress_bar(show_progress, f"{method}, tests") as bar:
+        marks = search(ledger, alpha, knowledge, max_k=max_k)
+
+    back = np.argsort(order)
+    sets = {
+        (order[x], order[y]): [order[k] for k in given]
+        for (x, y), given in ledger.separating_sets(alpha).items()
+        if not marks[x, y]
+    }
+    evidence = {"pvalue": reorder(ledger.largest, back)}
+    return Discovery(method, table, reorder(marks, back), evidence=evidence, separating_sets=sets)

@@ -1,0 +1,50 @@
+"""FCI's second pruning: with hidden causes, a pair's separating set may hold nodes adjacent to neither."""
+
+from collections import deque
+from itertools import islice
+
+import networkx as nx
+import numpy as np
+
+from causallearn_kernels.graph.marks import ARROW, NONE, skeleton
+from causallearn_kernels.search.conditioning import MAX_SETS_PER_SIZE, subsets
+from causallearn_kernels.search.ledger import Ledger
+
+
+def prune_by_possible_dsep(
+    marks: np.ndarray, test: Ledger, alpha: float, *, keep: np.ndarray, max_k: int | None = None
+) -> np.ndarray:
+    """Which pairs stay adjacent after tests given subsets of Possible-D-Sep. `marks` shows the colliders.
+
+    A minimal separating set holds only ancestors of the pair that lie on a path between its two nodes. So a candidate
+    must share the edge's biconnected component (Colombo et al., 2012), and be dependent on one of the two.
+    """
+    adjacent = skeleton(marks)
+    remaining = adjacent.copy()
+    for edges in nx.biconnected_component_edges(nx.from_numpy_array(adjacent)):
+        block = sorted({node for edge in edges for node in edge})
+        for x, y in edges:
+            if keep[x, y]:
+                continue
+            related = {k for k in block if k not in (x, y) and min(test(x, k), test(y, k)) <= alpha}
+            for end in (x, y):
+                sets = subsets(possible_dsep(marks, end, related), max_k)
+                untried = (given for given in sets if not adjacent[end, list(given)].all())
+                if any(test(x, y, given) > alpha for given in islice(untried, MAX_SETS_PER_SIZE)):
+                    remaining[x, y] = remaining[y, x] = False
+                    break
+    return remaining
+
+
+def possible_dsep(marks: np.ndarray, start: int, among: set[int]) -> list[int]:
+    """The nodes reached from `start`, nearest first, on paths whose inner nodes are colliders or in triangles."""
+    queue = deque((start, node) for node in sorted(among) if marks[start, node] != NONE)
+    steps = dict.fromkeys(queue)
+    while queue:
+        a, b = queue.popleft()
+        for c in np.flatnonzero(marks[b]).tolist():
+            passable = marks[b, a] == marks[b, c] == ARROW or marks[a, c] != NONE
+            if c in among and c != a and passable and (b, c) not in steps:
+                steps[b, c] = None
+                queue.append((b, c))
+    return list(dict.fromkeys(node for _, node in steps))

@@ -1,0 +1,114 @@
+import networkx as nx
+import numpy as np
+import pytest
+from causallearn.search.ConstraintBased.PC import pc as host_pc
+from causallearn.utils.cit import CIT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from causallearn_kernels.graph import marks as m
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.graph.orientation import cpdag
+from causallearn_kernels.host.pc import run_pc
+from causallearn_kernels.search.ledger import Ledger
+
+seeds = st.integers(0, 10**6)
+RULES = [(1, 3), (1, 1), (0, 2), (0, -1), (2, 4)]
+
+
+def random_dag(rng, width=7):
+    return m.reorder(np.triu(rng.random((width, width)) < rng.uniform(0.2, 0.6), 1), rng.permutation(width))
+
+
+def oracle(dag):
+    graph = nx.DiGraph(dag)
+    return lambda x, y, given: float(nx.is_d_separator(graph, {x}, {y}, set(given)))
+
+
+def search(test, width, knowledge=None, max_k=None, stable=True, rule=(1, 3)):
+    knowledge = knowledge or Knowledge.none(width)
+    return run_pc(
+        Ledger(test, width), 0.05, knowledge, max_k=max_k, stable=stable, uc_rule=rule[0], uc_priority=rule[1]
+    )
+
+
+def linear_data(rng, width=8, rows=300):
+    weights = random_dag(rng, width) * rng.uniform(0.3, 0.8, (width, width))
+    return rng.normal(size=(rows, width)) @ np.linalg.inv(np.eye(width) - weights)
+
+
+@settings(max_examples=60)
+@given(seeds, st.sampled_from(RULES), st.booleans())
+def test_an_oracle_gives_the_markov_class(seed, rule, stable):
+    dag = random_dag(np.random.default_rng(seed))
+    assert (search(oracle(dag), 7, stable=stable, rule=rule) == cpdag(dag)).all()
+
+
+@given(seeds)
+def test_true_knowledge_adds_only_true_arrows(seed):
+    rng = np.random.default_rng(seed)
+    dag = random_dag(rng)
+    required = dag & (rng.random(dag.shape) < 0.2)
+    forbidden = (~dag & (rng.random(dag.shape) < 0.4) & ~np.eye(7, dtype=bool)) | required.T
+    marks = search(oracle(dag), 7, Knowledge(forbidden, required))
+    assert (m.skeleton(marks) == dag | dag.T).all()
+    assert not (m.directed(marks) & ~dag).any()
+    assert m.directed(marks)[dag & forbidden.T].all()
+
+
+@settings(max_examples=50)
+@given(seeds, st.sampled_from(RULES))
+def test_false_knowledge_is_obeyed_too_and_no_cycle_arises(seed, rule):
+    rng = np.random.default_rng(seed)
+    believed = random_dag(rng, 8)
+    required = believed & (rng.random((8, 8)) < 0.3)
+    knowledge = Knowledge((~believed & (rng.random((8, 8)) < 0.3)) | m.ancestors(required).T, required)
+    marks = search(CIT(linear_data(rng), "fisherz"), 8, knowledge, rule=rule)
+    assert m.directed(marks)[required].all()
+    assert not (m.directed(marks) & knowledge.forbidden).any()
+    assert not marks[knowledge.excluded].any()
+    assert not m.has_cycle(m.directed(marks))
+
+
+@given(seeds, st.booleans())
+def test_the_skeleton_is_the_hosts(seed, stable):
+    data = linear_data(np.random.default_rng(seed))
+    expected = host_pc(data, 0.05, "fisherz", stable=stable, show_progress=False).G.graph
+    assert (m.skeleton(search(CIT(data, "fisherz"), 8, stable=stable)) == m.skeleton(expected)).all()
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("shortcut", [False, True])
+def test_excluding_the_ends_of_a_chain_invents_no_collider(rule, shortcut):
+    dag = np.array([[0, 1, shortcut], [0, 0, 1], [0, 0, 0]], dtype=bool)
+    ends = np.array([[0, 0, 1], [0, 0, 0], [1, 0, 0]], dtype=bool)
+    marks = search(oracle(dag), 3, Knowledge(ends, np.zeros_like(ends)), rule=rule)
+    assert m.edge_list(marks) == [(0, 1, "---"), (1, 2, "---")]
+
+
+@pytest.mark.parametrize("inward", [False, True])
+def test_a_hub_needs_only_small_sets(inward):
+    dag = np.zeros((17, 17), dtype=bool)
+    dag[0, 1:] = True
+    dag = dag.T if inward else dag
+    sizes = []
+    marks = search(lambda x, y, given: sizes.append(len(given)) or oracle(dag)(x, y, given), 17)
+    assert (marks == cpdag(dag)).all()
+    assert max(sizes) <= 2
+
+
+@given(seeds, st.sampled_from(RULES), st.integers(0, 2))
+def test_max_k_bounds_every_test(seed, rule, max_k):
+    sizes = []
+    test = oracle(random_dag(np.random.default_rng(seed)))
+    search(lambda x, y, given: sizes.append(len(given)) or test(x, y, given), 7, max_k=max_k, rule=rule)
+    assert max(sizes) <= max_k
+
+
+def test_excluded_and_required_pairs_are_not_tested():
+    asked = set()
+    apart = np.not_equal.outer(*2 * [np.array([0, 0, 1, 1])])
+    required = np.zeros((4, 4), dtype=bool)
+    required[0, 1] = True
+    search(lambda x, y, given: asked.add((x, y)) or 0.0, 4, Knowledge(apart | required.T, required))
+    assert asked == {(2, 3)}

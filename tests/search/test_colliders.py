@@ -1,0 +1,50 @@
+import numpy as np
+
+from causallearn_kernels.graph import marks as m
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.search.colliders import Triple, colliders, orient_colliders, weigh_triples
+from causallearn_kernels.search.conditioning import largest_set, subsets
+from causallearn_kernels.search.ledger import Ledger
+
+
+def path(width):
+    return m.from_skeleton(np.eye(width, k=1, dtype=bool))
+
+
+def test_the_best_set_decides_and_not_the_first():
+    test = Ledger(lambda x, y, given: 0.8 if given else 0.06, 3)
+    triples = weigh_triples(path(3), test)
+    assert triples == [Triple(0, 1, 2, p_with=0.8, p_without=0.06)]
+    assert colliders(triples, 0.05) == []
+    assert test.separating_sets(0.05) == {(0, 2): (1,)}
+
+
+def test_ends_that_no_set_separates_make_no_collider():
+    assert colliders([Triple(0, 1, 2, 1e-9, 0.01)], 0.05) == []
+
+
+def test_the_surer_of_two_conflicting_colliders_wins():
+    found = colliders([Triple(0, 1, 2, 0.01, 0.9), Triple(1, 2, 3, 1e-8, 0.3)], 0.05)
+    marks = orient_colliders(path(4), found, Knowledge.none(4))
+    assert m.edge_list(marks) == [(0, 1, "---"), (1, 2, "-->"), (3, 2, "-->")]
+
+
+def test_colliders_close_no_cycle():
+    found = [Triple(k, (k + 1) % 3, k + 3, 0.0, 1.0) for k in range(3)]
+    adjacent = np.zeros((6, 6), dtype=bool)
+    for x, middle, y, *_ in found:
+        adjacent[[x, y], middle] = True
+    marks = orient_colliders(m.from_skeleton(adjacent), found, Knowledge.none(6))
+    assert np.argwhere(m.directed(marks)).tolist() == [[0, 1], [1, 2], [3, 1], [4, 2]]
+
+
+def test_each_question_is_asked_once():
+    asked = []
+    test = Ledger(lambda *question: asked.append(question) or 0.5, 4)
+    assert test(1, 0, (3, 2)) == test(0, 1, np.array([2, 3])) == 0.5
+    assert asked == [(0, 1, (2, 3))]
+
+
+def test_set_sizes_shrink_as_candidates_grow():
+    assert [largest_set(n) for n in (0, 1, 10, 11, 13, 14, 99)] == [0, 1, 10, 3, 3, 2, 2]
+    assert list(subsets([4, 5, 6], max_k=1)) == [(), (4,), (5,), (6,)]

@@ -13,7 +13,7 @@ from causallearn_kernels.data.screening import constant_columns, search_table
 from causallearn_kernels.data.table import Levels, Table, Types
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.graph.marks import reorder
-from causallearn_kernels.host.cit import make_test
+from causallearn_kernels.host.any_test import make_test
 from causallearn_kernels.host.fci import run_fci
 from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.host.pc import MAX_P, SUREST_FIRST, UC_PRIORITIES, UC_RULES, run_pc

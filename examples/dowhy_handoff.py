@@ -17,7 +17,7 @@ def simulate(seed, rows=1000):
     rng = np.random.default_rng(seed)
     age, distance, salt, *noise = rng.normal(size=(6, rows))
     exercise = -0.8 * age - np.tanh(2 * distance) + 0.7 * noise[0]
-    pressure = TRUE_EFFECT * exercise + 3 * age + salt**2 + noise[1]
+    pressure = TRUE_EFFECT * exercise + 3 * age + 2 * salt**2 + noise[1]
     headaches = np.logaddexp(0, pressure / 2) + noise[2]
     return pd.DataFrame(
         {

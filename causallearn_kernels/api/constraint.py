@@ -9,7 +9,7 @@ from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from causallearn_kernels.api.discovery import Discovery
 from causallearn_kernels.data.options import check_alpha, check_choice, check_count
-from causallearn_kernels.data.screening import constant_columns, search_table
+from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Table, Types
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.graph.marks import reorder
@@ -162,14 +162,11 @@ def _discover(
     max_k = None if max_k is None else check_count("max_k", max_k)
     order = table.canonical_order()
     knowledge = read_knowledge(background_knowledge, table.names).select(order)
-    constant = set(constant_columns(table))
     # The test sees the user's order, since its options may refer to columns by position.
     test = make_test(table, indep_test, **test_options)
 
     def ask(x: int, y: int, given: Given) -> float:
-        if constant & {order[x], order[y]}:
-            return 1.0
-        return test(order[x], order[y], [order[k] for k in given if order[k] not in constant])
+        return test(order[x], order[y], [order[k] for k in given])
 
     def report(x: int, y: int, given: Given, pvalue: float) -> None:
         bar.update()

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from causallearn_kernels.data.frames import Cells
+
 Kind = Literal["continuous", "ordinal", "nominal"]
 KINDS: tuple[Kind, ...] = ("continuous", "ordinal", "nominal")
 
@@ -15,6 +17,7 @@ MAX_DISCRETE_VALUES = 16
 IDENTIFIER_SHARE = 0.9
 
 NUMBER_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+DATE_AS_TEXT = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})([ T]\d.*)?\s*"
 NUMBER_AS_TEXT = r"\s*[-+−$€£]?\s*(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?\s*"
 
 
@@ -26,12 +29,14 @@ class Column(NamedTuple):
     levels: tuple[Hashable, ...] = ()
 
 
-def read_column(
-    series: pd.Series, name: str, kind: Kind | None = None, levels: Sequence[Hashable] | None = None
-) -> Column:
-    """Validate and encode `series`. Its kind is inferred unless `kind` or `levels` says what it is."""
-    if series.isna().all():
+def read_column(cells: Cells, name: str, kind: Kind | None = None, levels: Sequence[Hashable] | None = None) -> Column:
+    """Validate and encode `cells`. Their kind is inferred unless `kind` or `levels` says what it is."""
+    if np.asarray(pd.isna(cells.array if isinstance(cells, pd.Series) else cells)).all():
         raise ValueError(f"Column {name!r} has no values: every cell is missing. Drop it.")
+    if levels is None and isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+        return _read_numbers(np.asarray(cells, dtype=float), name, kind)
+
+    series = pd.Series(cells).reset_index(drop=True)
     if levels is not None:
         if kind == "continuous":
             raise ValueError(f"Column {name!r} has levels= but is declared continuous. Remove one of the two.")
@@ -92,7 +97,8 @@ def _read_text(series: pd.Series, name: str, kind: Kind | None) -> Column:
     if labels.empty:
         raise ValueError(f"Column {name!r} has no values: every cell is blank. Drop it.")
     if kind != "nominal":
-        _refuse_numbers_as_text(labels, np.bincount(codes[codes >= 0]), name)
+        _refuse_dates_as_text(labels, name)
+        _refuse_numbers_as_text(series.dropna(), name)
     _refuse_respellings(labels, name)
     if kind == "continuous":
         raise ValueError(f"Column {name!r} is declared continuous but holds text such as {labels[0]!r}.")
@@ -104,9 +110,21 @@ def _read_text(series: pd.Series, name: str, kind: Kind | None) -> Column:
     return _from_codes(codes, labels.tolist(), name, kind or "nominal")
 
 
-def _refuse_numbers_as_text(labels: pd.Series, counts: np.ndarray, name: str) -> None:
+def _refuse_dates_as_text(labels: pd.Series, name: str) -> None:
+    dates = labels[labels.str.fullmatch(DATE_AS_TEXT)]
+    if 2 * len(dates) > len(labels):
+        raise ValueError(
+            f"Column {name!r} holds dates such as {dates.iloc[0]!r}. Convert them to numbers (days since the start, "
+            f"say), or drop the column. If they are labels, pass types={{{name!r}: 'nominal'}} or levels=."
+        )
+
+
+def _refuse_numbers_as_text(cells: pd.Series, name: str) -> None:
+    codes, distinct = pd.factorize(cells)
+    labels = pd.Series(distinct, dtype=object)
     numeric = labels.str.fullmatch(NUMBER_AS_TEXT).to_numpy(dtype=bool)
-    if 2 * counts[numeric].sum() < counts.sum() and 2 * numeric.sum() <= len(labels):
+    words = ~numeric & (labels.str.strip() != "").to_numpy()
+    if words[codes].sum() > numeric[codes].sum() and words.sum() >= numeric.sum():
         return
     unreadable = pd.to_numeric(labels, errors="coerce").isna() | (labels != labels.str.strip())
     example = pd.concat([labels[~numeric], labels[unreadable], labels]).iloc[0]

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from causallearn_kernels.data.columns import KINDS, Kind, read_column
-from causallearn_kernels.data.frames import as_frame, refuse_misread
+from causallearn_kernels.data.frames import Cells, as_columns
+from causallearn_kernels.data.misreading import refuse_misread
 from causallearn_kernels.data.options import check_choice
 
 Types = Mapping[Any, Kind] | Kind | None
@@ -104,41 +105,45 @@ def as_table(
         if not (node_names is None and types is None and levels is None):
             raise ValueError("This table is already typed. Pass node_names, types and levels along with the raw data.")
         return data
-    frame = as_frame(data, node_names)
-    refuse_misread(frame)
-    return _read_frame(frame, types, levels)
+    columns = as_columns(data, node_names)
+    if isinstance(data, pd.DataFrame):
+        refuse_misread(data)
+    return _read_columns(columns, types, levels)
 
 
 def as_variables(*, types: Types = None, levels: Levels = None, **variables: Any) -> tuple[Table, list[list[int]]]:
     """One table from several variables of one or more columns each, and the positions of each variable's columns."""
-    frames = {role: as_frame(data, prefix=role) for role, data in variables.items()}
-    if len({len(frame) for frame in frames.values()}) > 1:
-        lengths = ", ".join(f"{role} has {len(frame)}" for role, frame in frames.items())
-        raise ValueError(f"The variables differ in their numbers of rows: {lengths}.")
+    parts = {role: as_columns(data, prefix=role) for role, data in variables.items()}
+    lengths = {role: len(next(iter(part.values()))) for role, part in parts.items()}
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"{role} has {rows}" for role, rows in lengths.items())
+        raise ValueError(f"The variables differ in their numbers of rows: {listed}.")
     indexes = [data.index for data in variables.values() if isinstance(data, pd.Series | pd.DataFrame)]
     if any(not index.equals(indexes[0]) and index.isin(indexes[0]).all() for index in indexes[1:]):
         raise ValueError(
             "The variables have the same index in different orders. Align them with .sort_index(), "
             "or pair them by position with .to_numpy()."
         )
-    names: list[str] = []
+    columns: dict[str, Cells] = {}
     groups = []
-    for role, frame in frames.items():
-        groups.append(list(range(len(names), len(names) + frame.shape[1])))
-        own = [role] if list(frame.columns) == [f"{role}1"] else list(frame.columns)
-        names += [f"{name} (in {role})" if name in names else name for name in own]
-    joined = pd.concat(frames.values(), axis="columns").set_axis(names, axis="columns")
-    return _read_frame(joined, types, levels), groups
+    for role, part in parts.items():
+        groups.append(list(range(len(columns), len(columns) + len(part))))
+        for name, cells in part.items():
+            name = role if list(part) == [f"{role}1"] else name
+            while name in columns:
+                name = f"{name} (in {role})"
+            columns[name] = cells
+    return _read_columns(columns, types, levels), groups
 
 
-def _read_frame(frame: pd.DataFrame, types: Types, levels: Levels) -> Table:
-    names = list(frame.columns)
-    text = [name for name, dtype in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
+def _read_columns(raw: dict[str, Cells], types: Types, levels: Levels) -> Table:
+    names = list(raw)
+    text = [name for name, cells in raw.items() if cells.dtype.kind not in "biuf"]
     kind_of = _by_column("types", types, names, names)
     levels_of = _by_column("levels", levels, names, text)
     for kind in kind_of.values():
         check_choice("types", kind, KINDS)
-    columns = [read_column(frame[name], name, kind_of.get(name), levels_of.get(name)) for name in names]
+    columns = [read_column(raw[name], name, kind_of.get(name), levels_of.get(name)) for name in names]
     values = np.array([column.values for column in columns]).T
     empty = np.isnan(values).all(axis=1)
     if empty.any():

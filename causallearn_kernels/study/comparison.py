@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from causallearn_kernels.data.frames import as_frame
+from causallearn_kernels.data.frames import as_columns
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.study.metrics import METRICS, read_truth, score_marks
 from causallearn_kernels.study.reading import marks_by_name
@@ -143,7 +143,7 @@ def _prepare(name: Hashable, problem: Any, against: str) -> tuple[Any, list[str]
     if not (isinstance(problem, tuple | list) and len(problem) == 2):
         raise TypeError(f"Problem {name!r} must be a pair (data, true graph).")
     data, graph = problem
-    columns = list(as_frame(data).columns)
+    columns = list(as_columns(data))
     if graph is None:
         return data, columns, None
     marks, nodes = read_truth(graph, against)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,12 @@ from causallearn_kernels.host.any_test import make_test
 from causallearn_kernels.host.fci import run_fci
 from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.host.pc import MAX_P, SUREST_FIRST, UC_PRIORITIES, UC_RULES, run_pc
-from causallearn_kernels.search.ledger import Given, Ledger
+from causallearn_kernels.search.ledger import Ledger
 from causallearn_kernels.search.progress import progress_bar
+from causallearn_kernels.search.workers import Given
+
+# The record of tests, and the host's own, grow with the square of this.
+MAX_COLUMNS = 1000
 
 
 def pc(
@@ -33,6 +38,7 @@ def pc(
     levels: Levels = None,
     show_progress: bool = True,
     verbose: bool = False,
+    n_jobs: int | None = None,
     stable: bool = True,
     uc_rule: int = MAX_P,
     uc_priority: int = SUREST_FIRST,
@@ -58,6 +64,8 @@ def pc(
         Whether a long run shows a progress bar.
     verbose
         Whether to print each test.
+    n_jobs
+        The number of processes that run tests, or -1 for one per core. It never changes the result.
     stable, uc_rule, uc_priority
         As in causal-learn. The defaults orient by the max-p rule, surest collider first.
     **test_options
@@ -85,8 +93,9 @@ def pc(
         raise ValueError("uc_rule=2 takes uc_priority 2, 3 or 4.")
     search = partial(run_pc, stable=stable, uc_rule=rule, uc_priority=priority)
     table = search_table(data, node_names=node_names, types=types, levels=levels)
+    test_options["indep_test"] = indep_test
     return _discover(
-        "PC", search, table, alpha, max_k, background_knowledge, indep_test, test_options, show_progress, verbose
+        pc, search, table, alpha, max_k, background_knowledge, test_options, show_progress, verbose, n_jobs
     )
 
 
@@ -102,6 +111,7 @@ def fci(
     levels: Levels = None,
     show_progress: bool = True,
     verbose: bool = False,
+    n_jobs: int | None = None,
     max_path_length: int = -1,
     **test_options: Any,
 ) -> Discovery:
@@ -109,7 +119,7 @@ def fci(
 
     Parameters
     ----------
-    data, alpha, background_knowledge, node_names, types, levels, show_progress, verbose, **test_options
+    data, alpha, background_knowledge, node_names, types, levels, show_progress, verbose, n_jobs, **test_options
         As in `pc`.
     indep_test
         As in `pc`. causal-learn's name for it, `independence_test_method`, works too.
@@ -133,7 +143,7 @@ def fci(
     >>> ck.fci(data).edges[["source", "kind", "target"]].values.tolist()
     [['a', 'o->', 'b'], ['b', '<->', 'c'], ['d', 'o->', 'c']]
     """
-    indep_test = test_options.pop("independence_test_method", indep_test)
+    test_options["indep_test"] = test_options.pop("independence_test_method", indep_test)
     if (depth := check_count("depth", test_options.pop("depth", -1), -1)) >= 0:
         if max_k not in (None, depth):
             raise ValueError("depth is causal-learn's name for max_k. Pass only one of the two.")
@@ -141,31 +151,40 @@ def fci(
     search = partial(run_fci, max_path_length=check_count("max_path_length", max_path_length, -1))
     table = search_table(data, node_names=node_names, types=types, levels=levels)
     return _discover(
-        "FCI", search, table, alpha, max_k, background_knowledge, indep_test, test_options, show_progress, verbose
+        fci, search, table, alpha, max_k, background_knowledge, test_options, show_progress, verbose, n_jobs
     )
 
 
 def _discover(
-    method: str,
+    call: Callable[..., Discovery],
     search: Callable[..., np.ndarray],
     table: Table,
     alpha: float,
     max_k: int | None,
     background_knowledge: BackgroundKnowledge | None,
-    indep_test: Any,
     test_options: dict[str, Any],
     show_progress: bool,
     verbose: bool,
+    n_jobs: int | None,
 ) -> Discovery:
     """Run `search` on the columns in their canonical order, and report in the user's order."""
+    method = call.__name__.upper()
     alpha = check_alpha(alpha)
     max_k = None if max_k is None else check_count("max_k", max_k)
+    if table.width > MAX_COLUMNS:
+        raise ValueError(
+            f"{method} is limited to {MAX_COLUMNS:,} columns, since it tests every pair, and the data has "
+            f"{table.width:,}. Select the columns of interest first."
+        )
     order = table.canonical_order()
     knowledge = read_knowledge(background_knowledge, table.names).select(order)
-    # The test sees the user's order, since its options may refer to columns by position.
-    test = make_test(table, indep_test, **test_options)
+    try:
+        test = make_test(table, **test_options)
+    except TypeError as error:
+        raise TypeError(f"{error} The options of ck.{call.__name__} itself are {_own_options(call)}.") from None
 
     def ask(x: int, y: int, given: Given) -> float:
+        # The test sees the user's order, since its options may refer to columns by position.
         return test(order[x], order[y], [order[k] for k in given])
 
     def report(x: int, y: int, given: Given, pvalue: float) -> None:
@@ -174,7 +193,7 @@ def _discover(
             first, second, *rest = (table.names[order[k]] for k in (x, y, *given))
             bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
 
-    ledger = Ledger(ask, table.width, report)
+    ledger = Ledger(ask, table.width, report, n_jobs)
     with one_blas_thread(), progress_bar(show_progress, f"{method}, tests") as bar:
         marks = search(ledger, alpha, knowledge, max_k=max_k)
 
@@ -186,3 +205,7 @@ def _discover(
     }
     evidence = {"pvalue": reorder(ledger.largest, back)}
     return Discovery(method, table, reorder(marks, back), evidence=evidence, separating_sets=sets)
+
+
+def _own_options(call: Callable[..., Discovery]) -> str:
+    return ", ".join(list(signature(call).parameters)[1:-1])

@@ -1,6 +1,5 @@
 """Whatever container the user passes, as columns of equal length with distinct text names."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -59,7 +58,3 @@ def _to_frame(data: Any) -> tuple[pd.DataFrame, bool]:
         f"The data must be a pandas DataFrame, a Series, an array or a list, not {type(data).__name__}. "
         "Read a file with pd.read_csv first, and convert another library's table with its .to_pandas()."
     )
-
-
-def as_frame(data: Any) -> pd.DataFrame:
-    return pd.DataFrame(as_columns(data))

@@ -82,7 +82,7 @@ def _fingerprint(values: np.ndarray, kind: Kind) -> tuple[float, float, bytes]:
     centred /= centred.max() or 1.0
     centred -= centred.mean()
     squares = centred * centred / (np.mean(centred * centred) or 1.0)
-    pattern = pd.factorize(values)[0] if kind == "nominal" else np.diff(observed) > 0
+    pattern = pd.factorize(values)[0] if kind == "nominal" else observed[1:] > observed[:-1]
     kurtosis, spread = np.mean(squares * squares), np.mean(np.sqrt(squares))
     return round(float(kurtosis), 5), round(float(spread), 5), blake2b(pattern.tobytes()).digest()
 

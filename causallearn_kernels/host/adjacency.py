@@ -1,6 +1,7 @@
 """causal-learn's adjacency search, the first stage of both PC and FCI."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, combinations
 from types import FunctionType
 from typing import Any
 
@@ -13,7 +14,8 @@ from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import from_skeleton
 from causallearn_kernels.host.graphs import to_general_graph
 from causallearn_kernels.search.conditioning import largest_set
-from causallearn_kernels.search.ledger import Ledger, Test
+from causallearn_kernels.search.ledger import Ledger
+from causallearn_kernels.search.workers import Errand, Test
 
 
 class HostTest(CIT_Base):
@@ -34,19 +36,28 @@ class HostTest(CIT_Base):
 class _ShrinkingGraph(CausalGraph):
     """The graph that the host prunes. It starts without the excluded pairs, and a hub offers only small sets."""
 
-    def __init__(self, adjacent: np.ndarray) -> None:
+    def __init__(self, adjacent: np.ndarray, announce: Callable[[Iterator[Errand]], None], max_k: int | None) -> None:
         super().__init__(0)
         self.G = to_general_graph(from_skeleton(adjacent), stand_in_names(len(adjacent)))
         self.sepset = np.empty(adjacent.shape, dtype=object)
+        self._announce, self._max_k = announce, max_k
         self._set_size = -1
 
     def max_degree(self) -> int:
         self._set_size += 1  # The host asks once before each size of conditioning set.
-        return max(len(self.neighbors(node)) for node in range(self.G.num_vars))
+        offered = [set(self.neighbors(node).tolist()) for node in range(self.G.num_vars)]
+        self._announce(self._errands(offered))
+        return max(map(len, offered))
 
     def neighbors(self, i: int) -> np.ndarray:
         neighbours = super().neighbors(i)
-        return neighbours if self._set_size <= largest_set(len(neighbours) - 1) else neighbours[:0]
+        return neighbours if self._set_size <= largest_set(len(neighbours) - 1, self._max_k) else neighbours[:0]
+
+    def _errands(self, offered: list[set[int]]) -> Iterator[Errand]:
+        """The tests that the host is about to ask for."""
+        for x, y in np.argwhere(np.triu(self.G.graph)).tolist():
+            pools = [sorted(offered[a] - {b}) for a, b in ((x, y), (y, x)) if b in offered[a]]
+            yield x, y, chain.from_iterable(combinations(pool, self._set_size) for pool in pools)
 
 
 def stand_in_names(width: int) -> list[str]:
@@ -66,15 +77,17 @@ def find_skeleton(
             return 0.0  # The host keeps the edge, or has already listed it for removal.
         return test(x, y, given)
 
+    def look_ahead(errands: Iterator[Errand]) -> None:
+        test.look_ahead((errand for errand in errands if not joined[errand[:2]]), 1.0 if every_set else alpha)
+
     def start_graph(*_: Any) -> CausalGraph:
-        return _ShrinkingGraph(start)
+        return _ShrinkingGraph(start, look_ahead, max_k)
 
     graph, _, _ = FunctionType(fas.__code__, fas.__globals__ | {"CausalGraph": start_graph}, None, fas.__defaults__)(
         np.empty((0, width)),
         to_general_graph(np.zeros((width, width)), stand_in_names(width)).get_nodes(),
         HostTest(test_unless_settled),
         alpha,
-        depth=-1 if max_k is None else max_k,
         stable=stable,
         show_progress=False,
     )

@@ -11,8 +11,8 @@ from causallearn_kernels.graph.marks import ARROW, ancestors, directed, skeleton
 from causallearn_kernels.search.conditioning import subsets
 from causallearn_kernels.search.ledger import Ledger
 
-# All subsets of an end's neighbours up to this size compete. Larger ones cost time, and their tests have little power.
-MAX_COMPETING_SIZE = 3
+# All subsets of an end's neighbours up to this size compete. Larger ones cost tests and orient no better.
+MAX_COMPETING_SIZE = 2
 
 
 class Triple(NamedTuple):
@@ -33,11 +33,12 @@ def weigh_triples(marks: np.ndarray, test: Ledger, max_k: int | None = None) -> 
     for x, middle, y in unshielded_triples(marks):
         middles[x, y].append(middle)
 
+    offered = [list(subsets(np.flatnonzero(neighbours).tolist(), size)) for neighbours in adjacent]
+    test.look_ahead((x, y, offered[x] + offered[y]) for x, y in middles)
     triples = []
     for (x, y), between in middles.items():
-        for end in (x, y):
-            for given in subsets(np.flatnonzero(adjacent[end]).tolist(), size):
-                test(x, y, given)
+        for given in offered[x] + offered[y]:
+            test(x, y, given)
         tried = test.pvalues(x, y)
         best = max(tried, key=tried.__getitem__)
         for middle in between:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import closing
 
 import numpy as np
 
-Given = tuple[int, ...]
-Test = Callable[[int, int, Given], float]
+from causallearn_kernels.search.workers import Answers, Errand, Given, Test, count_workers, run_errands
 
 
 class Ledger:
@@ -15,22 +15,49 @@ class Ledger:
     `after_test(x, y, given, pvalue)` hears of each new test, for progress bars and logs.
     """
 
-    def __init__(self, test: Test, width: int, after_test: Callable[[int, int, Given, float], object] | None = None):
+    def __init__(
+        self,
+        test: Test,
+        width: int,
+        after_test: Callable[[int, int, Given, float], object] = lambda *_: None,
+        n_jobs: int | None = None,
+    ) -> None:
         self._test = test
         self._after_test = after_test
+        self._workers = count_workers(n_jobs)
+        self._ready: Answers = {}
         self._pvalues: dict[tuple[int, int], dict[Given, float]] = defaultdict(dict)
         self.largest = np.full((width, width), np.nan)  # The largest p-value of each pair, NaN if it is untested.
 
     def __call__(self, x: int, y: int, given: Iterable[int] = ()) -> float:
-        x, y, given = int(min(x, y)), int(max(x, y)), tuple(sorted(map(int, given)))
+        x, y, given = int(min(x, y)), int(max(x, y)), _in_order(given)
         known = self._pvalues[x, y]
         if given not in known:
-            known[given] = pvalue = float(self._test(x, y, given))
+            pvalue = self._ready.pop((x, y, given), None)
+            if pvalue is None:
+                pvalue = float(self._test(x, y, given))
+                self._after_test(x, y, given, pvalue)
+            known[given] = pvalue
             if not pvalue <= self.largest[x, y]:
                 self.largest[x, y] = self.largest[y, x] = pvalue
-            if self._after_test:
-                self._after_test(x, y, given, pvalue)
         return known[given]
+
+    def look_ahead(self, errands: Iterable[Errand], stop_above: float = 1.0) -> None:
+        """Let the workers, if there are any, run tests that are likely to be asked for.
+
+        An answer enters the record only once it is asked for, so the number of workers cannot change a result.
+        """
+        if self._workers == 1:
+            return
+        new = (
+            (min(x, y), max(x, y), [s for s in dict.fromkeys(map(_in_order, sets)) if s not in self.pvalues(x, y)])
+            for x, y, sets in errands
+        )
+        with closing(run_errands(self._test, new, stop_above, self._workers)) as batches:
+            for answers in batches:
+                self._ready |= answers
+                for question, pvalue in answers.items():
+                    self._after_test(*question, pvalue)
 
     def pvalues(self, x: int, y: int) -> dict[Given, float]:
         """The p-value of each set tried for this pair."""
@@ -43,3 +70,7 @@ class Ledger:
             for pair, tried in self._pvalues.items()
             if self.largest[pair] > alpha
         }
+
+
+def _in_order(given: Iterable[int]) -> Given:
+    return tuple(sorted(map(int, given)))

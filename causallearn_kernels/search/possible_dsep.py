@@ -1,6 +1,7 @@
 """FCI's second pruning: with hidden causes, a pair's separating set may hold nodes adjacent to neither."""
 
 from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 
 import networkx as nx
@@ -20,20 +21,24 @@ def prune_by_possible_dsep(
     must share the edge's biconnected component (Colombo et al., 2012), and be dependent on one of the two.
     """
     adjacent = skeleton(marks)
-    remaining = adjacent.copy()
+    errands = []
     for edges in nx.biconnected_component_edges(nx.from_numpy_array(adjacent)):
         block = sorted({node for edge in edges for node in edge})
-        for x, y in edges:
-            if keep[x, y]:
-                continue
+        for x, y in (edge for edge in edges if not keep[edge]):
             related = {k for k in block if k not in (x, y) and min(test(x, k), test(y, k)) <= alpha}
-            for end in (x, y):
-                sets = subsets(possible_dsep(marks, end, related), max_k)
-                untried = (given for given in sets if not adjacent[end, list(given)].all())
-                if any(test(x, y, given) > alpha for given in islice(untried, MAX_SETS_PER_SIZE)):
-                    remaining[x, y] = remaining[y, x] = False
-                    break
-    return remaining
+            errands.append((x, y, [given for end in (x, y) for given in _new_sets(marks, end, related, max_k)]))
+
+    test.look_ahead(errands, stop_above=alpha)
+    for x, y, sets in errands:
+        adjacent[x, y] = adjacent[y, x] = all(test(x, y, given) <= alpha for given in sets)
+    return adjacent
+
+
+def _new_sets(marks: np.ndarray, end: int, among: set[int], max_k: int | None) -> Iterator[tuple[int, ...]]:
+    """The first subsets of Possible-D-Sep, other than those of the neighbours, which have had their turn."""
+    neighbours = set(np.flatnonzero(marks[end]).tolist())
+    sets = subsets(possible_dsep(marks, end, among), max_k)
+    return islice((given for given in sets if not neighbours.issuperset(given)), MAX_SETS_PER_SIZE)
 
 
 def possible_dsep(marks: np.ndarray, start: int, among: set[int]) -> list[int]:

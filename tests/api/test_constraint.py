@@ -8,7 +8,8 @@ from causallearn.search.ConstraintBased.PC import pc as host_pc
 from causallearn.utils.cit import CIT, CIT_Base
 
 import causallearn_kernels as ck
-from causallearn_kernels.search import progress
+from causallearn_kernels.kernels import tester
+from causallearn_kernels.search import progress, workers
 
 both = pytest.mark.parametrize("search", [ck.pc, ck.fci])
 
@@ -82,6 +83,29 @@ def test_a_long_run_shows_one_bar(search, linear, capsys, monkeypatch):
     assert "\n" not in shown
     search(linear, indep_test="fisherz", show_progress=False)
     assert capsys.readouterr().err == ""
+
+
+@both
+def test_workers_change_neither_the_result_nor_the_warnings(search, monkeypatch):
+    monkeypatch.setattr(workers, "MIN_TESTS", 1)
+    data = ck.simulate("nonlinear", nodes=7, edges=11, rows=200, missing=0.02, rng=0)[0]
+    data["total"] = data.iloc[:, 0] + data.iloc[:, 1]
+    results, in_this_process, original = [], [], tester.Tester.test
+    monkeypatch.setattr(
+        tester.Tester, "test", lambda *question: in_this_process.append(len(results)) or original(*question)
+    )
+    for n_jobs in (1, 2):
+        with pytest.warns(UserWarning, match="determined") as caught:
+            found = search(data, n_jobs=n_jobs)
+        sets = [found.separating_set(*pair) for pair in permutations(range(8), 2)]
+        results.append((found.edges.values.tolist(), sets, [str(warning.message) for warning in caught]))
+    assert results[0] == results[1]
+    assert in_this_process.count(1) < in_this_process.count(0) / 4
+
+
+def test_too_many_columns_are_refused():
+    with pytest.raises(ValueError, match="1,000 columns"):
+        ck.pc(np.random.default_rng(0).random((30, 1001)))
 
 
 @both

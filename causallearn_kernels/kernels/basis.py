@@ -18,8 +18,9 @@ MAX_DISCRETE_INTERACTIONS = 400
 # The columns' own functions, and the whole basis, use up at most these shares of the rows.
 OWN_SHARE = 0.35
 TOTAL_SHARE = 0.5
-# A regression may stop after these shares of the basis when the rest explains nothing, which saves power.
-TIERS = (0.3, 0.6, 1.0)
+# A regression may stop early when the rest of the basis explains nothing, which saves power. It has four tiers:
+# this share of the columns' own functions, the rest of those, this share of the products, and the rest.
+EARLY_SHARE = 0.4
 # Dependence may change with Z along at most this many functions, clipped so that no row dominates.
 MAX_MODIFIERS = 16
 MODIFIER_CLIP = 2.0
@@ -39,26 +40,27 @@ class Basis:
         detail = bump_count(rows) * (1 if len(columns) == 1 else SHARED_DETAIL)
         detail = max(1, int(min(detail, OWN_SHARE * rows / max(1, len(columns)))))
         self._counts = [len(c.lookup[0]) if c.saturated else min(detail, len(c.lookup[0])) for c in columns]
-        roughness = [np.zeros(1)]
+        tiers = [np.zeros(1, int)]
         smooth = [0]
         for column, count in zip(columns, self._counts, strict=True):
-            start = sum(map(len, roughness))
+            start = sum(map(len, tiers))
             smooth += range(start, start + min(count, len(column.orders)))
-            roughness.append(np.zeros(count) if column.discrete else np.arange(1, count + 1) / detail)
-            roughness.append(np.zeros(len(column.lookup[2])))
-        self._own = sum(map(len, roughness))
+            tiers.append((np.arange(count) >= EARLY_SHARE * detail) & (not column.discrete))
+            tiers.append(np.zeros(len(column.lookup[2]), int))
+        self._own = sum(map(len, tiers))
 
         wanted = INTERACTIONS * (len(columns) - 1) * np.sqrt(min(rows, GROWTH_ROWS))
         budget = MAX_DISCRETE_INTERACTIONS if all(c.discrete for c in columns) else min(wanted, MAX_INTERACTIONS)
         orders = tuple(c.orders[:count] for c, count in zip(columns, self._counts, strict=True))
         factors, _ = interactions(orders, max(0, int(min(budget, TOTAL_SHARE * rows - self._own))))
         self._factors = np.array(smooth)[factors.T]
-        roughness.append(np.arange(1, len(factors) + 1) / max(len(factors), 0.8 * wanted))
+        tiers.append(2 + (np.arange(len(factors)) >= EARLY_SHARE * len(factors)))
 
-        tiers = np.searchsorted(TIERS[:-1], np.concatenate(roughness))
-        self.size = len(tiers)
-        self.order = np.argsort(tiers, kind="stable")
-        self.tier_ends = np.cumsum(np.bincount(tiers))
+        tier = np.concatenate(tiers)
+        self.size = len(tier)
+        self.order = np.argsort(tier, kind="stable")
+        self.tier_ends = np.cumsum(np.bincount(tier))
+        self.within_tier = (np.arange(self.size) < self.tier_ends[:, None]).astype(np.float32)
         self._kept = self.at(slice(None)) if self.size * rows <= MAX_KEPT_ENTRIES else None
 
     @property

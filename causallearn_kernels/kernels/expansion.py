@@ -49,6 +49,7 @@ class Expansion:
         self.codes = np.full(len(values), len(distinct) // 2)
         self.codes[observed] = codes
         self.shares = counts / self.rows
+        self.largest_share = float(self.shares.max())
         # The scales on which a continuous column may be linear in others: warped first, if it needs that, then raw.
         warped = [] if self.discrete else [warp(distinct), distinct]
         self._scales = np.array([standardise(scale, self.shares) for scale in warped if scale is not None])
@@ -66,6 +67,11 @@ class Expansion:
         return self._scales.astype(np.float32).take(self.codes, axis=1)
 
     @property
+    def trend(self) -> np.ndarray:
+        """The smoothest function at every row."""
+        return self.leading(1)[0] if self.discrete else self.scales[0]
+
+    @cached_property
     def orders(self) -> tuple[int, ...]:
         """The roughness of each function that may enter interactions. 1 is a linear trend or a nominal contrast."""
         if self.nominal:

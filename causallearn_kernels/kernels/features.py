@@ -18,7 +18,14 @@ LINEAR_RANGE = 3.0
 # The kernel acts on Φ(value / SQUASH), which keeps every feature bounded. Width 1 is a tenth of that range.
 SQUASH = 1.2
 UNIT_WIDTH = 0.1
-GRID = np.linspace(-6, 6, 4097)
+GRID_END, GRID_STEPS = 6, 4096
+GRID = np.linspace(-GRID_END, GRID_END, GRID_STEPS + 1)
+CONTINUOUS_ORDERS = tuple(range(1, FEATURES + 1))
+# So many nonlinear features of the variable itself join those of its noise. They carry this mark in place of an order.
+DIRECT_FEATURES = 4
+DIRECT = 99
+# The sizes of noise, relative to the variable, for which their expected values are tabulated.
+BLURS = np.linspace(0, 1, 21)
 # Contrasts of an ordinal variable beyond this order count as equally rough.
 MAX_DISCRETE_ORDER = 4
 # More features of one order than this, as from many levels or columns, are mixed at random into this many.
@@ -51,9 +58,36 @@ def eigenfunctions(kernel: str, width: float) -> tuple[np.ndarray, tuple[float, 
 
 
 def continuous_features(standardised: np.ndarray, kernel: str, width: float) -> Features:
-    places = (standardised.clip(GRID[0].item(), GRID[-1].item()) - GRID[0].item()) / (GRID[1] - GRID[0]).item() + 0.5
-    table = eigenfunctions(kernel, width)[0]
-    return Features(table.take(places.astype(np.intp), axis=1, mode="clip"), tuple(range(1, FEATURES + 1)))
+    return Features(_evaluate(eigenfunctions(kernel, width)[0], standardised), CONTINUOUS_ORDERS)
+
+
+def with_direct_features(
+    features: Features, x: np.ndarray, fitted: np.ndarray, noise_size: float, kernel: str, width: float
+) -> Features:
+    """Add nonlinear features of x itself to those of its noise, since an effect of x is a function of x.
+
+    What the fit leads one to expect of them is subtracted. It depends on Z alone, and is hard to regress out.
+    """
+    blurred = _blurred(kernel, width)
+    step = min(round(noise_size / BLURS[1]), len(BLURS) - 1)
+    direct = _evaluate(blurred[0], x) - _evaluate(blurred[step], fitted)
+    return Features(np.concatenate([features.values, direct]), features.orders + (DIRECT,) * DIRECT_FEATURES)
+
+
+@lru_cache(maxsize=16)
+def _blurred(kernel: str, width: float) -> np.ndarray:
+    """E φ(GRID + σ N(0, 1)) for each σ in BLURS and each direct feature φ."""
+    table = eigenfunctions(kernel, width)[0][1 : DIRECT_FEATURES + 1]
+    mirrored = np.fft.rfft(np.hstack([table, table[:, -2:0:-1]]))
+    frequencies = np.arange(GRID_STEPS + 1) * np.pi / (2 * GRID_END)
+    damping = np.exp(-0.5 * np.outer(BLURS, frequencies) ** 2).astype(np.float32)
+    return np.fft.irfft(mirrored * damping[:, None])[..., : GRID_STEPS + 1].astype(np.float32, order="C")
+
+
+def _evaluate(table: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Functions tabulated on GRID, at the nearest point. Beyond the grid they stay level."""
+    places = values * (GRID_STEPS / (2 * GRID_END)) + (GRID_STEPS + 1) / 2
+    return table.take(places.astype(np.intp), axis=1, mode="clip")
 
 
 def discrete_features(column: Expansion) -> Features:

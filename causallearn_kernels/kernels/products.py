@@ -1,7 +1,7 @@
 """Which products φ(X) ψ(Y) ζ(Z) the statistic sums, and in which bands.
 
 One sum over all products would bury a plain linear dependence under the noise of the rough ones. So the products
-fall into four bands, each with its own p-value and its share of the significance level.
+fall into five bands, each with its own p-value and its share of the significance level.
 """
 
 from functools import lru_cache
@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-LINEAR, SMOOTH, ROUGH, MODIFIED = range(4)
-BAND_SHARES = np.array([0.4, 0.3, 0.12, 0.18])
+from causallearn_kernels.kernels.features import DIRECT
+
+LINEAR, SMOOTH, ROUGH, MODIFIED, EFFECT = range(5)
+BAND_SHARES = np.array([0.38, 0.24, 0.09, 0.14, 0.15])
 # The combinations of orders in each band for continuous variables. A band with fewer gets a smaller share.
-FULL_BANDS = np.array([1, 7, 20, 4])
+FULL_BANDS = np.array([1, 7, 20, 4, 2])
 # Time per test grows with the square of the number of products. The lightest beyond this many are dropped.
 MAX_PRODUCTS = 900
 
@@ -28,6 +30,8 @@ class Products(NamedTuple):
 
 def _band(x: int, y: int, z: int) -> int | None:
     """The band of a product of features of these orders, where z = 0 is the constant."""
+    if DIRECT in (x, y):
+        return EFFECT if min(x, y) == 1 and not z else None
     if z:
         return MODIFIED if (x * y * z <= 3 and max(x, y) <= 2) or (x, y, z) == (2, 2, 1) else None
     if x * y == 1:
@@ -45,7 +49,9 @@ def choose_products(
     families = []
     for orders in ((i, j, k) for i in sorted(set(x)) for j in sorted(set(y)) for k in sorted(set(z))):
         if (band := _band(*orders)) is not None:
-            weight = np.prod([spectrum[order - 1] for order in orders if order]) ** (2 if band == MODIFIED else 1)
+            weight = np.prod([spectrum[order - 1] for order in orders if 0 < order < DIRECT]) ** (
+                1 if band == ROUGH else 2
+            )
             members = [np.flatnonzero(np.equal(own, order)) for own, order in zip((x, y, z), orders, strict=True)]
             families.append((band, weight, np.array(np.meshgrid(*members)).reshape(3, -1)))
 

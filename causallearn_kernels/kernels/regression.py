@@ -42,17 +42,14 @@ class Regression:
                 gram = gram - block @ block.T
         inverse = whitener(gram.take(order, axis=0).take(order, axis=1), penalty)
         # Degrees of freedom up to the end of each tier. Collinear functions count for nothing.
-        self.freedom = np.cumsum(1 - (inverse * inverse) @ penalty)[basis.tier_ends - 1]
+        self.freedom: list[float] = (basis.within_tier @ (1 - (inverse * inverse) @ penalty)).tolist()
+        self.spare_rows = self.rows - self.freedom[-1]
         self._whiten = np.empty(inverse.shape, np.float32)
         self._whiten[:, order] = inverse
 
     @property
     def nbytes(self) -> int:
         return self.basis.nbytes + self._whiten.nbytes
-
-    @property
-    def spare_rows(self) -> float:
-        return self.rows - self.freedom[-1]
 
     def masked(self, targets: np.ndarray) -> np.ndarray:
         return targets if self.complete is None else targets * self.complete
@@ -71,6 +68,20 @@ class Regression:
     def residuals(self, targets: np.ndarray) -> np.ndarray:
         return self.subtract(targets, self.coordinates(targets))
 
+    def assess(self, target: np.ndarray, coordinates: np.ndarray, margin: float) -> tuple[int, float]:
+        """The first tier beyond which `target` shows only noise, and the share of its variance that the basis leaves.
+
+        Noise explains a chi-square's worth; up to `margin` standard deviations more still passes for noise.
+        """
+        explained = (self.basis.within_tier @ (coordinates * coordinates)).tolist()
+        total = float(target @ target)
+        left = max(total - explained[-1], 1e-6 * total, 1e-20)
+        for tier, freedom in enumerate(self.freedom):
+            expected = max(self.freedom[-1] - freedom, 0)
+            if (explained[-1] - explained[tier]) * self.spare_rows / left <= expected + margin * (2 * expected) ** 0.5:
+                break
+        return tier, left / max(total - float(coordinates[0]) ** 2, 1e-20)
+
     def scattered_rows(self, count: int) -> slice | np.ndarray:
         """At most `count` complete rows, evenly spaced."""
         every = slice(None, None, -(-self.rows // count))
@@ -80,8 +91,7 @@ class Regression:
     def inflation(self) -> np.ndarray:
         """By tier, how far Σ r_x² r_y² understates the variance of Σ r_x r_y: Σ(1 - h) / Σ(1 - h)² for leverages h."""
         orthonormal = self._whiten @ self.basis.at(self.scattered_rows(LEVERAGE_ROWS))
-        within_tier = np.arange(self.basis.size) < self.basis.tier_ends[:, None]
-        free = np.maximum(1 - within_tier.astype(np.float32) @ (orthonormal * orthonormal), 1e-3)
+        free = np.maximum(1 - self.basis.within_tier @ (orthonormal * orthonormal), 1e-3)
         return free.sum(axis=1) / (free * free).sum(axis=1)
 
     @cached_property

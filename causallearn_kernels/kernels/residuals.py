@@ -6,7 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from causallearn_kernels.kernels.expansion import Expansion
-from causallearn_kernels.kernels.features import continuous_features, discrete_features, joint_features
+from causallearn_kernels.kernels.features import (
+    Features,
+    continuous_features,
+    discrete_features,
+    joint_features,
+    with_direct_features,
+)
 from causallearn_kernels.kernels.pursuit import Pursuit, Ridge
 from causallearn_kernels.kernels.regression import Regression
 from causallearn_kernels.kernels.settings import Settings
@@ -19,9 +25,10 @@ RAW_ADVANTAGE = 0.9
 # Nothing is subtracted from a column with this share of its rows at one value: that would turn the
 # tied rows into a sharp function of Z.
 HEAVY_ATOM = 0.2
-# Higher tiers are left out if their energy exceeds that of noise by less than this many standard deviations,
-# for the first feature and for the second.
-TIER_MARGINS = np.array([[0.7], [1.7]])
+# Higher tiers of the basis are left out if they explain less than noise would, plus this many standard
+# deviations: of the variable's mean, and of its spread. Wider margins add power and false rejections.
+MEAN_MARGIN = 0.7
+SPREAD_MARGIN = 1.7
 
 
 class Residuals(NamedTuple):
@@ -29,11 +36,17 @@ class Residuals(NamedTuple):
     orders: tuple[int, ...]
     spread: np.ndarray  # See Regression.spread.
     tier: int
-    unexplained: float  # The share of the variable's variance that Z leaves, at most.
+    unexplained: float  # The share of the variable's variance that Z leaves.
 
     @property
     def nbytes(self) -> int:
         return self.values.nbytes + self.spread.nbytes
+
+
+class FirstStage(NamedTuple):
+    features: Features
+    tier: int = 0
+    unexplained: float = 1.0
 
 
 def residualise(
@@ -44,59 +57,46 @@ def residualise(
     X ⊥ Y | Z does not change when a function of Z is subtracted from X, and the features of the remainder
     are far smoother functions of Z than those of X itself.
     """
-    parts, ridges, shares_left = [], [], []
-    for column in columns:
-        if column.discrete:
-            parts.append(discrete_features(column))
-        trend = parts[-1].values[0] if column.discrete else column.scales[0]
-        ridge = pursuit.find(regression.masked(trend)) if pursuit else None
-        ridges += [ridge] if ridge else []
-        if not column.discrete:
-            noise, share_left = _noise(column, regression, ridge)
-            parts.append(continuous_features(noise, settings.kernel, settings.width))
-            shares_left.append(share_left)
-
-    features, orders = joint_features(parts)
+    ridges = [pursuit and pursuit.find(regression.masked(column.trend)) for column in columns]
+    stages = [_first_stage(*pair, regression, settings) for pair in zip(columns, ridges, strict=True)]
+    features, orders = joint_features([stage.features for stage in stages])
     features = regression.masked(features)
     coordinates = regression.coordinates(features)
-    tier, share_left = _sufficient_tier(features, coordinates, regression)
-    if ridges or orders.count(1) > 1:
+
+    tier, unexplained = stages[0].tier, min(stage.unexplained for stage in stages)
+    for feature, own, margin in zip(features, coordinates, (MEAN_MARGIN, SPREAD_MARGIN), strict=False):
+        needed, left = regression.assess(feature, own, margin)
+        tier, unexplained = max(tier, needed), min(unexplained, left)
+    if any(ridges) or orders.count(1) > 1:
         tier = len(regression.freedom) - 1
+
     values = regression.subtract(features, coordinates[:, : regression.basis.tier_ends[tier]])
-    for ridge in ridges:
+    for ridge in filter(None, ridges):
         values -= (values @ ridge.functions.T) @ ridge.functions
-    return Residuals(values, orders, regression.spread(values), tier, min([share_left, *shares_left]))
+    return Residuals(values, orders, regression.spread(values), tier, unexplained)
 
 
-def _noise(column: Expansion, regression: Regression, ridge: Ridge | None) -> tuple[np.ndarray, float]:
-    """The column less its fit on Z, standardised, and the share of its variance that this is."""
+def _first_stage(column: Expansion, ridge: Ridge | None, regression: Regression, settings: Settings) -> FirstStage:
+    """The features of a column, after subtracting its fit on Z where that helps."""
+    if column.discrete:
+        return FirstStage(discrete_features(column))
+    if not regression.basis.columns or column.largest_share > HEAVY_ATOM:
+        return FirstStage(continuous_features(column.trend, settings.kernel, settings.width))
+
     targets = regression.masked(column.scales)
-    if not regression.basis.columns:
-        return targets[0], 1.0
     if ridge:
         targets = np.vstack([targets[0] - ridge.fitted, targets[1:]])
     coordinates = regression.coordinates(targets)
-    energy = coordinates * coordinates
-    left = np.maximum(np.vecdot(targets, targets) - energy.sum(axis=1), 1e-6 * regression.rows)
-    share_left = float(left.min()) / regression.rows
-    if column.shares.max() > HEAVY_ATOM:
-        return column.scales[0], share_left
+    left = (np.vecdot(targets, targets) - np.vecdot(coordinates, coordinates)).tolist()
     scale = int(left[-1] < RAW_ADVANTAGE * left[0])
-    signal = energy[scale] * float(regression.spare_rows / (SHRINKAGE * left[scale]))
-    signal *= signal
-    noise = regression.subtract(targets[scale], coordinates[scale] * (signal / (1 + signal)))
+    target, coordinates = targets[scale], coordinates[scale]
+
+    noise_variance = max(left[scale], 1e-6 * regression.rows) / regression.spare_rows
+    signal = (coordinates * coordinates / (SHRINKAGE * noise_variance)) ** 2
+    noise = regression.subtract(target, coordinates * (signal / (1 + signal)))
     # The mean absolute value, scaled to match the standard deviation of a normal variable, shrugs off outliers.
-    return noise / (1.2533 * float(np.abs(noise).sum()) / regression.rows + 1e-12), share_left
-
-
-def _sufficient_tier(features: np.ndarray, coordinates: np.ndarray, regression: Regression) -> tuple[int, float]:
-    """The first tier beyond which the leading features show only noise, and the share that Z leaves of the first."""
-    leading = features[:2]
-    energy = (coordinates[:2] ** 2).cumsum(axis=1)
-    total = np.vecdot(leading, leading)[:, None]
-    left = np.maximum(total - energy[:, -1:], 1e-6 * total + 1e-20)
-    beyond = energy[:, -1:] - energy[:, regression.basis.tier_ends - 1]
-    expected = np.maximum(regression.freedom[-1] - regression.freedom, 0)
-    excess = beyond * (regression.spare_rows / left) - expected
-    enough = (excess <= TIER_MARGINS[: len(leading)] * np.sqrt(2 * expected)).all(axis=0)
-    return int(enough.argmax()), float(left[0, 0] / max(total[0, 0] - energy[0, 0], 1e-20))
+    size = 1.2533 * float(np.abs(noise).sum()) / regression.rows + 1e-12
+    features = continuous_features(noise / size, settings.kernel, settings.width)
+    x = column.scales[scale]
+    features = with_direct_features(features, x, x - noise, size, settings.kernel, settings.width)
+    return FirstStage(features, regression.assess(target, coordinates, MEAN_MARGIN)[0], left[scale] / regression.rows)

@@ -1,0 +1,134 @@
+"""The OCD score in causal-learn's own GES."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem
+from causallearn_kernels.api.ocd_score import OCDScore
+from causallearn_kernels.data.discretisation import complete_rows
+from causallearn_kernels.data.options import check_choice, check_count
+from causallearn_kernels.data.screening import search_table
+from causallearn_kernels.data.table import Levels, Types
+from causallearn_kernels.data.threads import one_blas_thread
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.graph.marks import from_dag, reorder
+from causallearn_kernels.host.ges import route_ges, run_ges
+from causallearn_kernels.host.graphs import to_general_graph
+from causallearn_kernels.host.scores import HOST_SCALE, ScoreFunction
+from causallearn_kernels.search.families import Families
+from causallearn_kernels.search.progress import progress_bar
+
+PARAMETERS = ("link", "bins", "criterion", "penalty")
+
+
+def local_score_ocd(data: Any, i: int, parents: Sequence[int], parameters: Mapping[str, Any] | None = None) -> float:
+    """The OCD score in causal-learn's form: log-likelihood - parameters x log(rows) / 2. Larger is better.
+
+    Each call reads the data afresh. For many calls, `OCDScore` is quicker.
+
+    Parameters
+    ----------
+    data
+        An array or DataFrame. Only rows that are complete in every column are used, so that scores compare.
+    i, parents
+        The positions of the child and of its parents.
+    parameters
+        Any of "link", "bins", "criterion" and "penalty", as in `OCDScore`.
+
+    Examples
+    --------
+    >>> import causallearn_kernels as ck
+    >>> data, _ = ck.simulate("ordinal", graph=[("x", "y")], rows=500)
+    >>> ck.local_score_ocd(data, 1, [0]) > ck.local_score_ocd(data, 1, [])
+    True
+    """
+    return HOST_SCALE * OCDScore(data, **_checked(parameters)).bic(i, parents)
+
+
+def ges(
+    data: Any,
+    score_func: ScoreFunction = local_score_ocd,
+    *,
+    maxP: int | None = None,
+    parameters: Any = None,
+    node_names: Sequence[Any] | None = None,
+    types: Types = None,
+    levels: Levels = None,
+    show_progress: bool = True,
+) -> dict[str, Any]:
+    """Run causal-learn's GES code with the OCD score, or any other in its form. Nothing global changes.
+
+    GES takes equivalent DAGs to score alike, which under OCD they do not. `ocd` finds better graphs, sooner.
+
+    Parameters
+    ----------
+    data
+        A DataFrame or array. Only complete rows are used.
+    score_func
+        A function f(data, i, parents, parameters) to maximise, as in `ocd`.
+    maxP
+        causal-learn's option of that name. It thins the search but does not bound the number of parents.
+    parameters
+        Passed to `score_func`. The OCD score takes "link", "bins", "criterion" and "penalty".
+    node_names, types, levels, show_progress
+        As in `ocd`.
+
+    Returns
+    -------
+    dict
+        causal-learn's record, in which "G" is the class that GES found, and two more entries: "DAG", the best DAG of
+        that class as a `GeneralGraph`, and "DAG_score", its score. The host's "score" sums gains across equivalent
+        DAGs, so under OCD it belongs to no graph.
+
+    Examples
+    --------
+    >>> import causallearn_kernels as ck
+    >>> data, _ = ck.simulate("ordinal", graph=[("x", "y")], rows=1000)
+    >>> record = ck.ges(data)
+    >>> print(*record["G"].get_graph_edges(), "|", *record["DAG"].get_graph_edges())
+    x --- y | x --> y
+    """
+    max_p = None if maxP is None else check_count("maxP", maxP)
+    table = complete_rows(search_table(data, node_names=node_names, types=types, levels=levels))
+    if is_ocd_score(score_func):
+        model = _checked(parameters)
+        score, order, _ = make_problem(table, model.pop("bins", None), None, **model)
+    else:
+        score, order, _ = make_problem(table, None, score_func, parameters)
+    with one_blas_thread(), progress_bar(show_progress, "GES, families scored") as bar:
+        families = Families(score, Knowledge.none(table.width), table.width, bar.update)
+        record, dag = run_ges(families, table.names, order, max_p)
+        best = to_general_graph(reorder(from_dag(dag), np.argsort(order)), table.names)
+        return record | {"DAG": best, "DAG_score": HOST_SCALE * families.total(dag)}
+
+
+def register_ges_score() -> None:
+    """Make causal-learn's own `ges(X, score_func="local_score_OCD")` work, even if it was imported already.
+
+    This is the one call that alters causal-learn. Every built-in score gives what it gave before.
+
+    Examples
+    --------
+    >>> from causallearn.search.ScoreBased.GES import ges
+    >>> import causallearn_kernels as ck
+    >>> ck.register_ges_score()
+    >>> data, _ = ck.simulate("ordinal", graph=[("x", "y")], rows=1000)
+    >>> print(*ges(data.to_numpy(), score_func="local_score_OCD")["DAG"].get_graph_edges())
+    X1 --> X2
+    """
+    route_ges("local_score_OCD", _routed)
+
+
+def _routed(X: Any = None, **given: Any) -> dict[str, Any]:
+    options = {name: value for name, value in given.items() if value is not None}
+    if unusable := sorted(set(options) - {"score_func", "maxP", "parameters", "node_names"}):
+        raise ValueError(f"The OCD score takes raw data and no {unusable}. For sparser graphs, set its 'penalty'.")
+    return ges(X, **options, show_progress=False)
+
+
+def _checked(parameters: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(parameters, Mapping | None):
+        raise TypeError(f"parameters must be a dict, such as {{'link': 'logit'}}, not {parameters!r}.")
+    return {check_choice("parameters", name, PARAMETERS): value for name, value in (parameters or {}).items()}

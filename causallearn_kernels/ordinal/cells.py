@@ -1,0 +1,113 @@
+"""Rows collapsed to counts of distinct (child, parents) cells, for many models at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+Family = tuple[int, tuple[int, ...]]  # a child and its parents
+
+# Cells fitted together: more share numpy's overhead per call, fewer stay in the processor's cache.
+BATCH_CELLS = 12_000
+# Rows counted together, for the same reason.
+BATCH_ROWS = 400_000
+# Rows are left as they are when the table of counts would have this many times more entries, as few would merge.
+SPARSEST_TABLE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The cells of several models, end to end. Position 0 is each model's child; its parents follow.
+
+    A model with fewer parents or levels than another never uses the spare ones.
+    """
+
+    model: np.ndarray  # the model of each cell, ascending
+    levels: Sequence[np.ndarray]  # by position, the level of each cell
+    counts: np.ndarray
+    shape: tuple[int, ...]  # by position, the most levels in any model
+    models: int
+
+    @cached_property
+    def slots(self) -> list[np.ndarray]:
+        """By position, each cell's index into a flattened (models, levels) array."""
+        return [self.model * size + level for size, level in zip(self.shape, self.levels, strict=True)]
+
+    def totals(self, weights: np.ndarray, position: int) -> np.ndarray:
+        """Sums of `weights` by model and by the level at `position`."""
+        size = self.shape[position]
+        return np.bincount(self.slots[position], weights, self.models * size).reshape(-1, size)
+
+    def cross_totals(self, weights: np.ndarray, first: int, second: int) -> np.ndarray:
+        """Sums of `weights` by model and by the levels at two positions."""
+        rows, columns = self.shape[first], self.shape[second]
+        index = self.slots[first] * columns + self.levels[second]
+        return np.bincount(index, weights, self.models * rows * columns).reshape(-1, rows, columns)
+
+    def only(self, kept: np.ndarray) -> "Cells":
+        """The cells of the models marked in `kept`."""
+        chosen = np.flatnonzero(kept[self.model])
+        model = (np.cumsum(kept) - 1)[self.model[chosen]]
+        levels = [level[chosen] for level in self.levels]
+        return Cells(model, levels, self.counts[chosen], self.shape, int(kept.sum()))
+
+
+class Counter:
+    """Counts the cells of families in `codes`, an array of levels with one row per variable."""
+
+    def __init__(self, codes: np.ndarray) -> None:
+        self.width, self.rows = codes.shape
+        # A last, constant variable fills the spare positions.
+        self.codes = np.vstack([codes.astype(np.uint8), np.zeros(self.rows, np.uint8)])
+        self.sizes: list[int] = (self.codes.max(axis=1) + 1).tolist()
+
+    def shape(self, family: Family) -> tuple[int, ...]:
+        return self.sizes[family[0]], *[self.sizes[parent] for parent in family[1]]
+
+    def batches(self, families: Sequence[Family], *, collapsed: bool = True) -> Iterator[list[int]]:
+        """Indices of the families, in groups of like shape that are worth handling together."""
+        shapes = [self.shape(family) for family in families]
+        batch: list[int] = []
+        common: tuple[int, ...] = ()
+        for index in sorted(range(len(families)), key=lambda k: (len(shapes[k]), shapes[k])):
+            shape = shapes[index]
+            if shape != common:
+                common = (*map(max, shape, common), *shape[len(common) :])
+            cells = min(prod(common), self.rows) if collapsed else self.rows
+            if batch and (len(batch) + 1) * max(cells, sum(common) ** 2 // 8) > BATCH_CELLS:
+                yield batch
+                batch, common = [], shape
+            batch.append(index)
+        if batch:
+            yield batch
+
+    def cells(self, families: Sequence[Family], *, collapsed: bool = True) -> Cells:
+        """The families' distinct cells, or else one cell per row."""
+        depth = max(len(parents) for _, parents in families)
+        variables = np.array([(child, *parents, *[self.width] * (depth - len(parents))) for child, parents in families])
+        shape = tuple(np.take(self.sizes, variables).max(axis=0).tolist())
+        if not collapsed or prod(shape) > SPARSEST_TABLE * self.rows:
+            model = np.repeat(np.arange(len(families)), self.rows)
+            levels = [self.codes[column].ravel().astype(np.intp) for column in variables.T]
+            return Cells(model, levels, np.ones(len(model)), shape, len(families))
+        step = max(1, BATCH_ROWS // self.rows)
+        counts = np.concatenate([self._count(variables[k : k + step], shape) for k in range(0, len(families), step)])
+        model = np.flatnonzero(counts > 0)
+        counts, levels = counts[model].astype(float), []
+        for size in reversed(shape):
+            quotient = model // size
+            levels.insert(0, model - quotient * size)
+            model = quotient
+        return Cells(model, levels, counts, shape, len(families))
+
+    def _count(self, variables: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The flattened table of counts of each row of `variables`, end to end."""
+        entries = len(variables) * prod(shape)
+        index = np.empty((len(variables), self.rows), np.min_scalar_type(entries))
+        index[:] = np.arange(len(variables))[:, None]
+        for column, size in zip(variables.T, shape, strict=True):
+            index *= size
+            index += self.codes[column]
+        return np.bincount(index.ravel(), minlength=entries)

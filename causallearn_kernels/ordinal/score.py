@@ -1,0 +1,126 @@
+"""The OCD score of a child and its parents: deviance plus a charge for each parameter."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from causallearn_kernels.data.options import check_choice, check_positive
+from causallearn_kernels.ordinal.cells import Counter, Family
+from causallearn_kernels.ordinal.fit import TOLERANCE, marginal_cutpoints, maximise, multinomial_log_likelihood
+from causallearn_kernels.ordinal.likelihood import blocks
+from causallearn_kernels.ordinal.links import FAR, LINKS
+from causallearn_kernels.ordinal.screening import Screen
+
+# A fit whose parameters the user will read runs to this tolerance.
+FINE_TOLERANCE = 1e-8
+# A candidate parent is fitted if this multiple of its score statistic would pay its charge. The drop in deviance is
+# close to the statistic itself, and nears twice that only for levels that separate the child.
+SCREEN_MARGIN = 2.0
+# Fitting a model costs as much as this many more cells would, and screening as this many more rows.
+FIT_OVERHEAD = 40
+SCREEN_OVERHEAD = 1000
+
+
+class Estimate(NamedTuple):
+    log_likelihood: float
+    cutpoints: np.ndarray
+    effects: list[np.ndarray]  # by parent, one for each level; the first is zero
+
+
+class OrdinalScore:
+    """A local score of `codes`, which has one row per variable and uses every level from 0 to its highest.
+
+    A family costs its misfit plus the `charges` of its members: a parameter for each level but the first.
+    """
+
+    def __init__(self, codes: np.ndarray, link: str = "probit", criterion: str = "bic", penalty: float = 1.0) -> None:
+        prices = {"bic": np.log(codes.shape[1]), "aic": 2.0}
+        price = prices[check_choice("criterion", criterion, prices)] * check_positive("penalty", penalty)
+        self.counter = Counter(codes)
+        self.link = LINKS[check_choice("link", link, LINKS)]
+        self.charges = price * (np.array(self.counter.sizes[:-1]) - 1.0)
+        # Only a concave fit is sure to find the maximum, which a further parent cannot lower.
+        self.nested = self.link.concave
+        self._margins = [np.bincount(column) for column in self.counter.codes[:-1]]
+        self._root_deviances = [-2 * float(multinomial_log_likelihood(counts)) for counts in self._margins]
+        self._fitted: dict[Family, tuple[tuple[int, ...], np.ndarray]] = {}
+
+    def misfits(self, families: Sequence[Family]) -> np.ndarray:
+        """The deviance, -2 log-likelihood, of each family."""
+        deviances = np.array([self._root_deviances[child] for child, _ in families])
+        models = {k: model for k, family in enumerate(families) if (model := self._model(family))[1]}
+        deviances[list(models)] = -2 * self._fit(list(models.values()), TOLERANCE)
+        return deviances
+
+    def effort(self, family: Family) -> float:
+        """Roughly what fitting the family takes, in units of one cell of a small model."""
+        shape = self.counter.shape(family)
+        cells = min(prod(shape), self.counter.rows)
+        return FIT_OVERHEAD + cells * (1 + len(shape) ** 2 / 50) + self.counter.rows / 100 + sum(shape) ** 3 / 2000
+
+    def promising(self, families: Sequence[Family], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
+        """For each family, already scored, those of its candidates that might lower its cost as one more parent."""
+        kept = list(candidates)
+        chosen = [k for k, family in enumerate(families) if self._worth_screening(family, candidates[k])]
+        models = [self._model(families[k]) for k in chosen]
+        for batch in self.counter.batches(models, collapsed=False):
+            # The spare variable stands in as the parent of a root.
+            padded = [(models[k][0], models[k][1] or (self.counter.width,)) for k in batch]
+            cells = self.counter.cells(padded, collapsed=False)
+            statistics = self._screen.statistics(cells, self._parameters([models[k] for k in batch], cells.shape))
+            for k, hopeless in zip(batch, (SCREEN_MARGIN * statistics < self.charges).tolist(), strict=True):
+                kept[chosen[k]] = [variable for variable in candidates[chosen[k]] if not hopeless[variable]]
+        return kept
+
+    def estimate(self, family: Family) -> Estimate:
+        """The fitted model of one family."""
+        model = self._model(family)
+        height = self._fit([model], FINE_TOLERANCE)[0] if model[1] else -self._root_deviances[family[0]] / 2
+        cutpoints, *effects = self._blocks(model)
+        by_parent = dict(zip(model[1], effects, strict=True))
+        return Estimate(float(height), cutpoints, [np.append(0.0, by_parent.get(k, [])) for k in family[1]])
+
+    @cached_property
+    def _screen(self) -> Screen:
+        return Screen(self.counter, self.link)
+
+    def _model(self, family: Family) -> Family:
+        """The family without parents that cannot matter, and those with most levels first, so that shapes agree."""
+        child, parents = family
+        sizes = self.counter.sizes
+        varying = [parent for parent in sorted(parents) if sizes[parent] > 1 < sizes[child]]
+        return child, tuple(sorted(varying, key=sizes.__getitem__, reverse=True))
+
+    def _fit(self, models: Sequence[Family], tolerance: float) -> np.ndarray:
+        heights = np.empty(len(models))
+        for batch in self.counter.batches(models):
+            cells = self.counter.cells([models[k] for k in batch])
+            heights[batch], points = maximise(cells, self.link, tolerance)
+            self._fitted.update((models[k], (cells.shape, point)) for k, point in zip(batch, points, strict=True))
+        return heights
+
+    def _blocks(self, model: Family) -> list[np.ndarray]:
+        """The cutpoints of a fitted model, then each parent's effects."""
+        if not model[1]:
+            return [marginal_cutpoints(self._margins[model[0]][None], self.link)[0]]
+        shape, point = self._fitted[model]
+        return [point[block][: size - 1] for block, size in zip(blocks(shape), self.counter.shape(model), strict=False)]
+
+    def _parameters(self, models: Sequence[Family], shape: tuple[int, ...]) -> np.ndarray:
+        """The parameters of fitted models, laid out for a batch of this shape."""
+        layout = blocks(shape)
+        parameters = np.zeros((len(models), layout[-1].stop))
+        parameters[:, layout[0]] = FAR
+        for row, model in zip(parameters, models, strict=True):
+            for block, values in zip(layout, self._blocks(model), strict=False):
+                row[block][: len(values)] = values
+        return parameters
+
+    def _worth_screening(self, family: Family, candidates: Sequence[int]) -> bool:
+        if not candidates or self.counter.sizes[family[0]] == 1:
+            return False
+        fitting = len(candidates) * self.effort((family[0], (*family[1], candidates[0])))
+        return fitting > self.counter.rows + SCREEN_OVERHEAD

@@ -1,0 +1,52 @@
+"""The default DAG search: exact where that is cheap, and otherwise a search over orders from greedy's result.
+
+Scoring is dear and moving is cheap. So the search moves among the families scored so far, scores the neighbours of
+those that came close to winning, and repeats.
+"""
+
+from random import Random
+
+import numpy as np
+
+from causallearn_kernels.graph.marks import ancestors
+from causallearn_kernels.search.exhaustive import best_of_scored, enumeration_effort
+from causallearn_kernels.search.families import Families, to_dag
+from causallearn_kernels.search.greedy import greedy_search
+from causallearn_kernels.search.orders import Order
+from causallearn_kernels.search.parent_sets import score_contenders
+
+# The exact search is tried if scoring every family would take at most the first effort, and given up at the second.
+EXACT_WORTH_TRYING = 2.5e7
+EXACT_BUDGET = 3e6
+EXACT_NODES = 18
+SLACK = 1.0
+SHAKE_SLACK = 1.0
+SHAKES = 2
+SHAKE_SIZE = 4
+PATIENCE = 2
+
+
+def cheap_exact_search(families: Families) -> np.ndarray | None:
+    """The best DAG, or None if proving it would take long."""
+    worth_trying = families.width <= EXACT_NODES and enumeration_effort(families) <= EXACT_WORTH_TRYING
+    return best_of_scored(families) if worth_trying and score_contenders(families, EXACT_BUDGET) else None
+
+
+def order_search(families: Families, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A DAG that costs no more than `start`, all of whose families have been scored."""
+    random = Random(int(rng.integers(2**32)))
+    order = Order(families, np.argsort(ancestors(start).sum(axis=0), kind="stable").tolist())
+    unit = float(families.score.charges.mean()) or 20.0
+    idle = 0
+    while idle < PATIENCE:
+        cost = order.cost
+        order.descend(order.nodes)
+        wanted = []
+        for node in random.sample(order.nodes * SHAKES, SHAKES * families.width):
+            change, reached = order.shake(node, SHAKE_SIZE, random)
+            if change < SHAKE_SLACK * unit:
+                wanted += reached
+        families.explore([*wanted, *order.within_reach(SLACK * unit)])
+        order.refresh()
+        idle = idle + 1 if order.cost > cost - 0.01 else 0
+    return greedy_search(families, to_dag(order.parents))

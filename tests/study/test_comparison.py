@@ -22,7 +22,8 @@ def problem():
     return data, nx.DiGraph([("a", "c"), ("b", "c"), ("c", "d")])
 
 
-def test_every_kind_of_result_is_read(problem):
+def test_every_kind_of_result_is_read(problem, monkeypatch):
+    monkeypatch.setattr("random.shuffle", lambda order: None)  # BOSS draws on the global random state.
     methods = {
         "PC": pc,
         "PC with options": partial(pc, alpha=0.01),

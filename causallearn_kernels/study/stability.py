@@ -1,0 +1,146 @@
+"""How often each edge and direction comes back when a search is repeated on subsamples."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.data.options import check_count, check_positive
+from causallearn_kernels.data.screening import search_table
+from causallearn_kernels.data.table import Levels, Table, Types
+from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, directed, skeleton
+from causallearn_kernels.study.reading import marks_by_name
+from causallearn_kernels.study.running import run_all, without_bar
+
+
+def stability(
+    search: Callable[..., Any],
+    data: Any,
+    /,
+    resamples: int = 100,
+    *,
+    fraction: float = 0.5,
+    threshold: float = 0.6,
+    node_names: Sequence[Any] | None = None,
+    types: Types = None,
+    levels: Levels = None,
+    show_progress: bool = True,
+    n_jobs: int | None = None,
+    rng: Any = 0,
+    **options: Any,
+) -> Discovery:
+    """Run a search on many subsamples, and keep what most of them agree on.
+
+    Rows are drawn without replacement, since a repeated row looks like dependence to a kernel test. The types, levels
+    and bins of the whole table hold in every subsample.
+
+    Parameters
+    ----------
+    search
+        `kcl`, `pc`, `fci`, `ocd` or `ges`, or a function that hands its one argument to them.
+    data, node_names, types, levels
+        As for the search.
+    resamples
+        The number of subsamples. With 100, a support has a standard error of at most 0.05.
+    fraction
+        The share of the rows in each subsample.
+    threshold
+        The share of all subsamples that an edge needs to be kept, and that a direction needs to be shown.
+    show_progress
+        Show a bar if the run takes long.
+    n_jobs
+        The number of joblib workers, or -1 for one per core. It never changes the result.
+    rng
+        A seed or a numpy Generator, for drawing the rows.
+    **options
+        For the search, such as ``alpha`` or ``background_knowledge``.
+
+    Returns
+    -------
+    Discovery
+        Its ``edges`` have the share of subsamples with the edge (``support``), split into ``forward``, ``backward``,
+        ``bidirected`` and ``undirected``. For all pairs, kept or not, ``support.loc[a, b]`` is the share with an edge
+        and ``direction.loc[a, b]`` the share in which it points from a to b.
+
+    Examples
+    --------
+    >>> import causallearn_kernels as ck
+    >>> data, _ = ck.simulate("linear", graph=[("rain", "mud"), ("hose", "mud")])
+    >>> ck.stability(ck.pc, data, resamples=10).edges[["source", "target", "kind", "support"]]
+      source target kind  support
+    0   rain    mud  -->      1.0
+    1   hose    mud  -->      1.0
+    """
+    run = partial(search, **without_bar(search), **options)
+    resamples = check_count("resamples", resamples, 1)
+    if check_positive("fraction", fraction) >= 1:
+        raise ValueError(f"fraction must be below 1, such as 0.5, or all subsamples are alike; it is {fraction}.")
+    if check_positive("threshold", threshold) > 1:
+        raise ValueError(f"threshold must be a share of at most 1, such as 0.6, not {threshold}.")
+    table = search_table(data, node_names=node_names, types=types, levels=levels)
+    size = max(1, round(fraction * table.rows))
+
+    jobs = [(run, table, size, seed) for seed in np.random.default_rng(rng).integers(2**63, size=resamples)]
+    with warnings.catch_warnings():  # Under a backend of threads, the jobs' own blocks can end in any order.
+        outcomes = run_all(_search_subsample, jobs, "Subsamples", n_jobs=n_jobs, show_progress=show_progress)
+    if warned := [messages for _, messages in outcomes if messages]:
+        first = " ".join(warned[0])
+        warnings.warn(
+            f"The search warned in {len(warned)} of {resamples} subsamples. In the first: {first}", stacklevel=2
+        )
+
+    graphs = np.array([marks for marks, _ in outcomes])
+    shares = _shares(graphs)
+    return Discovery(
+        f"Stability over {resamples} subsamples",
+        table,
+        _consensus(graphs, threshold),
+        evidence=shares,
+        support=pd.DataFrame(shares["support"], table.names, table.names),
+        direction=pd.DataFrame(shares["forward"], table.names, table.names),
+    )
+
+
+def _search_subsample(search: Callable[..., Any], table: Table, size: int, seed: int) -> tuple[np.ndarray, list[str]]:
+    """The marks found on one subsample, and the warnings, which a worker could not show to the user."""
+    rows = np.sort(np.random.default_rng(seed).choice(table.rows, size, replace=False))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            result = search(table.sample(rows))
+        except ValueError as error:
+            error.add_note(f"The search ran on {size} of the {table.rows} rows. For more, raise fraction=.")
+            raise
+    return marks_by_name(result, table.names).astype(np.int8), list(dict.fromkeys(str(w.message) for w in caught))
+
+
+def _shares(graphs: np.ndarray) -> dict[str, np.ndarray]:
+    """At [a, b], the share of graphs with an edge, and with its arrowheads at b, at a, at both and at neither."""
+    joined, at_a = skeleton(graphs), graphs == ARROW
+    at_b = at_a.transpose(0, 2, 1)
+    return {
+        "support": joined.mean(axis=0),
+        "forward": (at_b & ~at_a).mean(axis=0),
+        "backward": (at_a & ~at_b).mean(axis=0),
+        "bidirected": (at_a & at_b).mean(axis=0),
+        "undirected": (joined & ~at_a & ~at_b).mean(axis=0),
+    }
+
+
+def _consensus(graphs: np.ndarray, threshold: float) -> np.ndarray:
+    """The edges that reach the threshold, with each mark that reaches it too and has a majority at its end."""
+    support = skeleton(graphs).mean(axis=0)
+    marks = np.where(support >= threshold, CIRCLE, NONE)
+    for mark in (TAIL, ARROW):
+        share = (graphs == mark).mean(axis=0)
+        marks[(share >= threshold) & (2 * share > support)] = mark
+    # Arrows that won in different subsamples can close a cycle that none of them had.
+    on_cycle = directed(marks) & ancestors(directed(marks)).T
+    marks[on_cycle | on_cycle.T] = CIRCLE
+    if not (graphs == CIRCLE).any():  # Only FCI can leave one end open. Other searches leave the edge undirected.
+        marks[(marks == CIRCLE) | (marks.T == CIRCLE)] = TAIL
+    return marks

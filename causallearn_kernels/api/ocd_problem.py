@@ -12,8 +12,6 @@ from causallearn_kernels.ordinal.score import OrdinalScore
 from causallearn_kernels.search.families import LocalScore
 
 OCD_SCORE_NAMES = ("local_score_ocd", "local_score_OCD")
-# Columns are put in an order that depends on the content of about this many rows.
-ORDERING_ROWS = 2000
 
 
 class Problem(NamedTuple):
@@ -35,8 +33,8 @@ def make_problem(
     if score_func is None:
         refuse_unordered(table)
     data = discretise(table, bins)
-    glance = data.codes[:, :: max(1, table.rows // ORDERING_ROWS)].T.astype(float)
-    order = Table(table.names, glance, ("ordinal",) * table.width, data.labels).canonical_order()
+    content = [(np.bincount(column).tolist(), column.tobytes()) for column in data.codes]
+    order = sorted(range(table.width), key=lambda k: (content[k], table.names[k]))
     if score_func is None:
         return Problem(OrdinalScore(data.codes[order], **model), order, data)
     if score_name(score_func) in CONTINUOUS_SCORES and bins is None:

@@ -1,5 +1,6 @@
 """Rows collapsed to counts of distinct (child, parents) cells, for many models at once."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,21 +11,26 @@ import numpy as np
 Family = tuple[int, tuple[int, ...]]  # a child and its parents
 
 # Cells fitted together: more share numpy's overhead per call, fewer stay in the processor's cache.
-BATCH_CELLS = 12_000
+BATCH_CELLS = 24_000
 # Rows counted together, for the same reason.
 BATCH_ROWS = 400_000
 # Rows are left as they are when the table of counts would have this many times more entries, as few would merge.
 SPARSEST_TABLE = 4
+# From this many rows on, a pass over them counts several families at once, in a joint table with at most this many
+# entries per row. A larger joint table serves more families, but takes longer to sum up for each.
+TALL_ROWS = 50_000
+JOINT_ENTRIES_PER_ROW = 0.1
+JOINT_TABLES_KEPT = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """The cells of several models, end to end. Position 0 is each model's child; its parents follow.
+    """The cells of several models. Position 0 is each model's child; its parents follow.
 
     A model with fewer parents or levels than another never uses the spare ones.
     """
 
-    model: np.ndarray  # the model of each cell, ascending
+    model: np.ndarray  # the model of each cell
     levels: Sequence[np.ndarray]  # by position, the level of each cell
     counts: np.ndarray
     shape: tuple[int, ...]  # by position, the most levels in any model
@@ -62,6 +68,7 @@ class Counter:
         # A last, constant variable fills the spare positions.
         self.codes = np.vstack([codes.astype(np.uint8), np.zeros(self.rows, np.uint8)])
         self.sizes: list[int] = (self.codes.max(axis=1) + 1).tolist()
+        self._joint_tables: deque[tuple[list[int], np.ndarray]] = deque(maxlen=JOINT_TABLES_KEPT)
 
     def shape(self, family: Family) -> tuple[int, ...]:
         return self.sizes[family[0]], *[self.sizes[parent] for parent in family[1]]
@@ -92,15 +99,37 @@ class Counter:
             model = np.repeat(np.arange(len(families)), self.rows)
             levels = [self.codes[column].ravel().astype(np.intp) for column in variables.T]
             return Cells(model, levels, np.ones(len(model)), shape, len(families))
-        step = max(1, BATCH_ROWS // self.rows)
-        counts = np.concatenate([self._count(variables[k : k + step], shape) for k in range(0, len(families), step)])
-        model = np.flatnonzero(counts > 0)
-        counts, levels = counts[model].astype(float), []
-        for size in reversed(shape):
-            quotient = model // size
-            levels.insert(0, model - quotient * size)
-            model = quotient
-        return Cells(model, levels, counts, shape, len(families))
+        if self.rows < TALL_ROWS:
+            step = BATCH_ROWS // self.rows
+            tables = [self._count(variables[k : k + step], shape) for k in range(0, len(families), step)]
+        else:
+            tables = [
+                self._margin(own, shape, variables[k:].ravel().tolist()) for k, own in enumerate(variables.tolist())
+            ]
+        # The models take turns, since sums are slow when one entry is added to many times in a row.
+        counts = np.concatenate(tables).reshape(len(families), -1).T.ravel()
+        occupied = np.flatnonzero(counts > 0)
+        *levels, model = _digits(occupied, (*shape, len(families)))
+        return Cells(model, levels, counts[occupied].astype(float), shape, len(families))
+
+    def _margin(self, variables: list[int], shape: tuple[int, ...], upcoming: list[int]) -> np.ndarray:
+        """The flattened table of one family, summed from a joint table. A new one takes in `upcoming` variables."""
+        own = [variable for variable in variables if variable < self.width]
+        axes, table = next((joint for joint in self._joint_tables if set(own) <= set(joint[0])), (own[:], None))
+        if table is None:
+            room = JOINT_ENTRIES_PER_ROW * self.rows / prod(self.sizes[variable] for variable in own)
+            for variable in dict.fromkeys(upcoming):
+                if variable not in axes and 1 < self.sizes[variable] <= room:
+                    axes.insert(0, variable)
+                    room /= self.sizes[variable]
+            sizes = tuple(self.sizes[variable] for variable in axes)
+            table = self._count(np.array([axes]), sizes).reshape(sizes)
+            if room >= 1:
+                self._joint_tables.appendleft((axes, table))
+        table = np.einsum(table, range(len(axes)), [axes.index(variable) for variable in own])
+        padded = np.zeros(shape, int)
+        padded[(*map(slice, table.shape), *[0] * (len(shape) - len(own)))] = table
+        return padded.ravel()
 
     def _count(self, variables: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """The flattened table of counts of each row of `variables`, end to end."""
@@ -111,3 +140,13 @@ class Counter:
             index *= size
             index += self.codes[column]
         return np.bincount(index.ravel(), minlength=entries)
+
+
+def _digits(index: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
+    """`np.unravel_index`, several times as fast and in contiguous arrays."""
+    digits = []
+    for size in shape[:0:-1]:
+        quotient = index // size
+        digits.append(index - quotient * size)
+        index = quotient
+    return [index, *reversed(digits)]

@@ -1,13 +1,9 @@
 """Rao's score statistic for every possible further parent, from the current fit and one matrix product."""
 
-from functools import cached_property
-
 import numpy as np
 
 from causallearn_kernels.ordinal.cells import Cells, Counter
 from causallearn_kernels.ordinal.likelihood import (
-    Terms,
-    blocks,
     cell_terms,
     diagonal,
     information,
@@ -16,8 +12,11 @@ from causallearn_kernels.ordinal.likelihood import (
 )
 from causallearn_kernels.ordinal.links import Link
 
-# The dummies of all variables are made for this many entries at a time, and kept if that is all of them.
-DUMMY_ENTRIES = 2**25
+# Rows go through in blocks that fit the processor's cache. Their dummies are kept up to this many bytes.
+BLOCK_ROWS = 4096
+KEPT_BYTES = 2**28
+# Smaller weights count as zero, since subnormal numbers slow a product many times over.
+NEGLIGIBLE = 1e-20
 # Rounding in single precision is taken to hide this share of a dummy's information.
 ROUNDING = 1e-5
 
@@ -29,7 +28,8 @@ class Screen:
         self.counter, self.link = counter, link
         sizes = np.array(counter.sizes)
         self.groups = {size: np.flatnonzero(sizes == size) for size in sorted(set(counter.sizes) - {1})}
-        self.block_rows = max(1, DUMMY_ENTRIES // int((sizes - 1).sum()))
+        self.dummy_count = int((sizes - 1).sum())
+        self._kept: dict[int, np.ndarray] = {}
 
     @np.errstate(all="ignore")
     def statistics(self, cells: Cells, parameters: np.ndarray) -> np.ndarray:
@@ -44,12 +44,17 @@ class Screen:
             terms = terms._replace(
                 upper_weight=terms.upper_pull * difference, lower_weight=-terms.lower_pull * difference
             )
+        loads = np.array([terms.lower_pull - terms.upper_pull, terms.upper_weight, terms.lower_weight], np.float32)
+        loads[np.abs(loads) < NEGLIGIBLE] = 0
+        loads = loads.reshape(3, cells.models, 1, -1)
+        levels = [level.astype(np.uint8).reshape(cells.models, 1, -1) for level in cells.levels]
+        sums = np.zeros((cells.models, parameters.shape[1] + 2, self.dummy_count))
+        for first in range(0, self.counter.rows, BLOCK_ROWS):
+            rows = slice(first, first + BLOCK_ROWS)
+            loadings = _loadings(loads[..., rows], [level[..., rows] for level in levels], cells.shape)
+            sums += (loadings @ self._dummies(first).T).reshape(sums.shape)
         whitening = np.linalg.inv(np.linalg.cholesky(make_definite(information(cells, terms))))
-        sums = sum(
-            self._loadings(cells, terms, whitening, rows) @ self._dummies(rows).T
-            for rows in (slice(k, k + self.block_rows) for k in range(0, self.counter.rows, self.block_rows))
-        )
-        sums = np.reshape(sums, (cells.models, parameters.shape[1] + 2, -1)).astype(float)
+        sums[:, 2:] = whitening @ sums[:, 2:]
 
         statistics, start = np.zeros((cells.models, self.counter.width)), 0
         for size, variables in self.groups.items():
@@ -61,32 +66,27 @@ class Screen:
             statistics[:, variables] = np.vecdot(slope, solve(make_definite(curvature), slope))
         return statistics
 
-    def _loadings(self, cells: Cells, terms: Terms, whitening: np.ndarray, rows: slice) -> np.ndarray:
-        """What each row adds to g, to D and to the whitened B of a dummy that is 1 there."""
+    def _dummies(self, first: int) -> np.ndarray:
+        """The dummies of all variables in the block of rows that starts at `first`."""
+        if first in self._kept:
+            return self._kept[first]
+        codes = self.counter.codes[:, first : first + BLOCK_ROWS]
+        groups = [_is_level(codes[variables, None], size)[:, 1:] for size, variables in self.groups.items()]
+        dummies = np.concatenate([group.reshape(-1, codes.shape[1]) for group in groups], dtype=np.float32)
+        if (len(self._kept) + 1) * dummies.nbytes <= KEPT_BYTES:
+            self._kept[first] = dummies
+        return dummies
 
-        def part(values: np.ndarray) -> np.ndarray:
-            return values.reshape(cells.models, 1, -1)[:, :, rows]
 
-        def is_level(position: int) -> np.ndarray:
-            return part(cells.levels[position]) == np.arange(cells.shape[position])[:, None]
+def _loadings(loads: np.ndarray, levels: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """What each row adds to g, to D and to B of a dummy that is 1 there, for one model after another."""
+    slope, upper, lower = loads
+    weight = upper + lower
+    child, *parents = map(_is_level, levels, shape)
+    with_cutpoints = -upper * child[:, :-1] - lower * child[:, 1:]
+    loadings = np.concatenate([slope, weight, with_cutpoints, *(weight * parent[:, 1:] for parent in parents)], 1)
+    return loadings.reshape(-1, loadings.shape[2])
 
-        upper, lower, child = part(terms.upper_weight), part(terms.lower_weight), is_level(0)
-        weight = upper + lower
-        shared = [-upper * child[:, :-1] - lower * child[:, 1:]]
-        shared += [weight * is_level(position)[:, 1:] for position in range(1, len(blocks(cells.shape)))]
-        slope = part(terms.lower_pull) - part(terms.upper_pull)
-        loadings = np.concatenate([slope, weight, whitening @ np.concatenate(shared, 1)], 1, dtype=np.float32)
-        loadings[np.abs(loadings) < 1e-20] = 0  # Subnormal numbers would slow the product many times over.
-        return loadings.reshape(-1, loadings.shape[2])
 
-    def _dummies(self, rows: slice) -> np.ndarray:
-        return self._all_dummies if self.block_rows >= self.counter.rows else self._make_dummies(rows)
-
-    @cached_property
-    def _all_dummies(self) -> np.ndarray:
-        return self._make_dummies(slice(None))
-
-    def _make_dummies(self, rows: slice) -> np.ndarray:
-        codes = self.counter.codes[:, rows]
-        dummies = [codes[variables, None] == np.arange(1, size)[:, None] for size, variables in self.groups.items()]
-        return np.concatenate([d.reshape(-1, codes.shape[1]) for d in dummies], dtype=np.float32)
+def _is_level(levels: np.ndarray, size: int) -> np.ndarray:
+    return levels == np.arange(size, dtype=np.uint8)[:, None]

@@ -1,9 +1,14 @@
 """Ni and Mallick's greedy search: add, delete or reverse the edge that lowers the cost most, until none does."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from causallearn_kernels.graph.marks import ancestors
-from causallearn_kernels.search.families import TIE, Families, members, parent_sets, to_dag
+from causallearn_kernels.search.families import TIE, Families, Family, members, parent_sets, to_dag
+
+# Each call of the score has an overhead, so about this much effort goes into looking ahead along with it.
+LOOK_AHEAD_EFFORT = 4000
 
 
 def greedy_search(families: Families, start: np.ndarray) -> np.ndarray:
@@ -11,10 +16,12 @@ def greedy_search(families: Families, start: np.ndarray) -> np.ndarray:
     dag, parents, reach = start.copy(), parent_sets(start), ancestors(start)
     # change[i, j] is the change in j's cost if i joins or leaves its parents. An addition that cannot pay is left
     # infinite: a reversal that needs it is worse than the deletion alone.
-    change = np.empty(dag.shape)
+    change = np.full(dag.shape, np.inf)
     changed = list(range(families.width))
     while True:
-        families.explore((child, parents[child]) for child in changed)
+        if needed := [(c, parents[c]) for c in changed if (c, parents[c]) not in families.explored]:
+            change[:, changed] = np.inf
+            families.explore([*needed, *_likely_next(families, parents, np.where(reach.T, np.inf, change))])
         for child in changed:
             own = parents[child]
             toggled = [*members(own), *families.explored[child, own]]
@@ -44,6 +51,17 @@ def greedy_search(families: Families, start: np.ndarray) -> np.ndarray:
             reach[above] |= below
         else:
             reach = ancestors(dag)
+
+
+def _likely_next(families: Families, parents: list[int], toggles: np.ndarray) -> Iterator[Family]:
+    """The families that the next best moves would make, while exploring them is cheap."""
+    budget, gains = float(LOOK_AHEAD_EFFORT), toggles.min(axis=0)
+    for child in np.argsort(gains, kind="stable")[: np.count_nonzero(gains < 0)].tolist():
+        own = parents[child] ^ 1 << int(toggles[:, child].argmin())
+        budget -= families.width * families.score.effort((child, members(own)))
+        if budget < 0:
+            return
+        yield child, own
 
 
 def restarted_search(families: Families, start: np.ndarray, restarts: int, rng: np.random.Generator) -> np.ndarray:

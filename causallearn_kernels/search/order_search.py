@@ -19,11 +19,16 @@ from causallearn_kernels.search.parent_sets import score_contenders
 EXACT_WORTH_TRYING = 2.5e7
 EXACT_BUDGET = 3e6
 EXACT_NODES = 18
-SLACK = 1.0
-SHAKE_SLACK = 1.0
-SHAKES = 2
+# A DAG came close if it costs at most this many typical edges more than the best. More finds better optima, slower.
+CLOSE_EDGES = 3.0
+# The typical charge for an edge, for a score that does not state its charges.
+EDGE_CHARGE = 20.0
+# Each round scrambles this many nodes around every node, this many times.
 SHAKE_SIZE = 4
+SHAKES = 2
+# The search ends after this many rounds without a gain of this much.
 PATIENCE = 2
+GAIN = 0.01
 
 
 def cheap_exact_search(families: Families) -> np.ndarray | None:
@@ -36,7 +41,7 @@ def order_search(families: Families, start: np.ndarray, rng: np.random.Generator
     """A DAG that costs no more than `start`, all of whose families have been scored."""
     random = Random(int(rng.integers(2**32)))
     order = Order(families, np.argsort(ancestors(start).sum(axis=0), kind="stable").tolist())
-    unit = float(families.score.charges.mean()) or 20.0
+    slack = CLOSE_EDGES * (float(families.score.charges.mean()) or EDGE_CHARGE)
     idle = 0
     while idle < PATIENCE:
         cost = order.cost
@@ -44,9 +49,9 @@ def order_search(families: Families, start: np.ndarray, rng: np.random.Generator
         wanted = []
         for node in random.sample(order.nodes * SHAKES, SHAKES * families.width):
             change, reached = order.shake(node, SHAKE_SIZE, random)
-            if change < SHAKE_SLACK * unit:
+            if change < slack:
                 wanted += reached
-        families.explore([*wanted, *order.within_reach(SLACK * unit)])
+        families.explore([*wanted, *order.within_reach(slack)])
         order.refresh()
-        idle = idle + 1 if order.cost > cost - 0.01 else 0
+        idle = idle + 1 if order.cost > cost - GAIN else 0
     return greedy_search(families, to_dag(order.parents))

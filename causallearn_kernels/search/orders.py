@@ -62,10 +62,10 @@ class Order:
                 waiting.update(dict.fromkeys(self._move(node, place)))
             waiting.pop(node)
 
-    def shake(self, node: int, size: int, random: Random) -> list[Family]:
+    def shake(self, node: int, size: int, random: Random) -> tuple[float, list[Family]]:
         """Scramble `size` nodes around `node` and descend. The result stays if it is no worse.
 
-        Returns the families of the result.
+        Returns the change in cost and the families that are new.
         """
         saved = self.nodes[:], self._position[:], self._before[:], self.chosen[:]
         cost, cluster = self.cost, [node]

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -191,6 +192,6 @@ def _brief(value: Any) -> str:
 def _position(names: Sequence[str], column: Any) -> int:
     if str(column) in names:
         return names.index(str(column))
-    if isinstance(column, int | np.integer) and 0 <= int(column) < len(names):
+    if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
     raise ValueError(f"There is no column {column!r}. The columns are {list(names)}.")

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-Cells = np.ndarray | pd.Series
+Cells: TypeAlias = np.ndarray | pd.Series
 
 
 def as_columns(data: Any, node_names: Sequence[Any] | None = None, prefix: str = "X") -> dict[str, Cells]:
@@ -49,7 +49,8 @@ def _to_frame(data: Any) -> tuple[pd.DataFrame, bool]:
             raise ValueError(f"The columns differ in length: { {name: len(c) for name, c in data.items()} }.")
         return pd.DataFrame(data), True
     if isinstance(data, list | tuple | range):
-        if len({len(row) if pd.api.types.is_list_like(row) else None for row in data}) > 1:
+        rows: Sequence[Any] = data
+        if len({len(row) if pd.api.types.is_list_like(row) else None for row in rows}) > 1:
             raise ValueError("The rows of the data differ in length. Write a missing cell as None.")
         return pd.DataFrame(list(data)), bool(data) and isinstance(data[0], Mapping)
     if isinstance(data, np.ndarray):  # Masked, structured and other special arrays.

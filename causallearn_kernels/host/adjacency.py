@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, combinations
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ from causallearn.utils.FAS import fas
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import from_skeleton
 from causallearn_kernels.host.graphs import to_general_graph
+from causallearn_kernels.host.rebinding import rebind
 from causallearn_kernels.search.conditioning import largest_set
 from causallearn_kernels.search.ledger import Ledger
-from causallearn_kernels.search.workers import Errand, Test
+from causallearn_kernels.search.workers import Errand, Given, Test
 
 
 class HostTest(CIT_Base):
@@ -68,27 +68,27 @@ def find_skeleton(
     test: Ledger, alpha: float, knowledge: Knowledge, *, max_k: int | None, stable: bool, every_set: bool = False
 ) -> np.ndarray:
     """The marks of the skeleton. Unless `every_set` is asked for, a pair's tests end once one separates it."""
-    width = len(knowledge.required)
     joined = knowledge.joined
-    start = ~(knowledge.excluded | np.eye(width, dtype=bool))
+    stop_above = 1.0 if every_set else alpha
+    pair_is_settled = False
 
-    def test_unless_settled(x: int, y: int, given: tuple[int, ...]) -> float:
-        if joined[x, y] or (not every_set and test.largest[x, y] > alpha):
-            return 0.0  # The host keeps the edge, or has already listed it for removal.
-        return test(x, y, given)
+    def ask(x: int, y: int, given: Given) -> float:
+        nonlocal pair_is_settled
+        pair_is_settled = joined[x, y] or test.largest[x, y] > stop_above
+        # On hearing 0 the host keeps a required edge, and a separated pair is on its list for removal already.
+        return 0.0 if pair_is_settled else test(x, y, given)
+
+    def sets_until_settled(neighbours: np.ndarray, size: int) -> Iterator[Given]:
+        for given in combinations(neighbours.tolist(), size):
+            yield given
+            if pair_is_settled:
+                return
 
     def look_ahead(errands: Iterator[Errand]) -> None:
-        test.look_ahead((errand for errand in errands if not joined[errand[:2]]), 1.0 if every_set else alpha)
+        test.look_ahead((errand for errand in errands if not joined[errand[:2]]), stop_above)
 
-    def start_graph(*_: Any) -> CausalGraph:
-        return _ShrinkingGraph(start, look_ahead, max_k)
-
-    graph, _, _ = FunctionType(fas.__code__, fas.__globals__ | {"CausalGraph": start_graph}, None, fas.__defaults__)(
-        np.empty((0, width)),
-        to_general_graph(np.zeros((width, width)), stand_in_names(width)).get_nodes(),
-        HostTest(test_unless_settled),
-        alpha,
-        stable=stable,
-        show_progress=False,
-    )
-    return graph.graph
+    graph = _ShrinkingGraph(~(knowledge.excluded | np.eye(len(joined), dtype=bool)), look_ahead, max_k)
+    search = rebind(fas, CausalGraph=lambda *_: graph, combinations=sets_until_settled)
+    no_rows = np.empty((0, len(joined)))  # The host reads only the width of the data.
+    search(no_rows, graph.G.get_nodes(), HostTest(ask), alpha, stable=stable, show_progress=False)
+    return graph.G.graph

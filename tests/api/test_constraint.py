@@ -104,8 +104,8 @@ def test_workers_change_neither_the_result_nor_the_warnings(search, monkeypatch)
 
 
 def test_too_many_columns_are_refused():
-    with pytest.raises(ValueError, match="1,000 columns"):
-        ck.pc(np.random.default_rng(0).random((30, 1001)))
+    with pytest.raises(ValueError, match="500 columns"):
+        ck.pc(np.random.default_rng(0).random((30, 501)))
 
 
 @both

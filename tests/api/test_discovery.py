@@ -3,7 +3,6 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
-import networkx as nx
 import numpy as np
 import pytest
 from causallearn.graph.ArrowConfusion import ArrowConfusion
@@ -75,7 +74,7 @@ def test_no_direction_is_invented_on_the_way_out():
         discovery().to_dag()
     with pytest.raises(ValueError, match="cycle"):
         discovery(from_dag(np.roll(np.eye(6, dtype=bool), 1, axis=1))).to_dag()
-    assert nx.utils.edges_equal(discovery(from_dag(np.eye(3, k=1, dtype=bool)), "abc").to_dag().edges, ["ab", "bc"])
+    assert list(discovery(from_dag(np.eye(3, k=1, dtype=bool)), "abc").to_dag().edges) == [("a", "b"), ("b", "c")]
 
 
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs the Graphviz program")

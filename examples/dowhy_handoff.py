@@ -13,7 +13,7 @@ import causallearn_kernels as ck
 TRUE_EFFECT = -2.0
 
 
-def simulate(seed, rows=1000):
+def simulate(seed, rows=3000):
     rng = np.random.default_rng(seed)
     age, distance, salt, *noise = rng.normal(size=(6, rows))
     exercise = -0.8 * age - np.tanh(2 * distance) + 0.7 * noise[0]

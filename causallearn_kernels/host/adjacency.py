@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, combinations
-from typing import Any
 
 import numpy as np
 from causallearn.graph.GraphClass import CausalGraph

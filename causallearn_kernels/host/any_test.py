@@ -27,6 +27,12 @@ NEED_LEVELS = {"chisq", "gsq"}
 NEED_COMPLETE_ROWS = (NEED_NUMBERS | NEED_LEVELS) - {"mv_fisherz"}
 
 
+def is_kernel_test(indep_test: Any) -> bool:
+    if isinstance(indep_test, type):
+        return issubclass(indep_test, HSCIC)
+    return str(getattr(indep_test, "__name__", indep_test)) in OURS
+
+
 def make_test(table: Table, indep_test: Any, **options: Any) -> CIT_Base:
     """The test that `indep_test` stands for: a registered name, `hsic` or `hscic` themselves, or a CIT class."""
     if isinstance(indep_test, type) and issubclass(indep_test, HSCIC):

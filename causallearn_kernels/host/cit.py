@@ -34,7 +34,7 @@ class HSCIC(CIT_Base):
     cache_path : path, optional
         A file in which p-values are kept between runs.
     node_names, types, levels
-        See `kcl`. Without names, `types` and `levels` take column positions.
+        As in `pc`. Without names, `types` and `levels` take column positions.
     **options
         `estimator`, `null`, `kernel`, `width`, `regularisation`, `permutations` and `rng`, as for `hscic`.
 
@@ -61,7 +61,7 @@ class HSCIC(CIT_Base):
         **options: Any,
     ) -> None:
         # CIT_Base.__init__ is not called: it accepts arrays only, and its cache serves stale values.
-        self._settings = read_settings(**options)
+        self.settings = read_settings(**options)
         self._table = table = as_table(data, node_names=node_names, types=types, levels=levels)
         self.data, self.sample_size, self.num_features = table.values, table.rows, table.width
         self.cache_path = cache_path
@@ -71,7 +71,7 @@ class HSCIC(CIT_Base):
                 warnings.warn(describe_copy(table, *copies[0]), stacklevel=3)
         self._constant = frozenset(constant_columns(table))
         self._warned = table.whole is not None
-        self._file = None if cache_path is None else PValueFile(cache_path, table, self._settings)
+        self._file = None if cache_path is None else PValueFile(cache_path, table, self.settings)
         self._start_caches()
 
     def __call__(self, X: Any, Y: Any, condition_set: Iterable[Any] | None = None) -> float:
@@ -88,14 +88,14 @@ class HSCIC(CIT_Base):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_tester", "pvalue_cache")}
+        return {name: value for name, value in vars(self).items() if name not in ("tester", "pvalue_cache")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._start_caches()
 
     def _start_caches(self) -> None:
-        self._tester = EarlyStoppingTester(self._table, self._settings)
+        self.tester = EarlyStoppingTester(self._table, self.settings)
         self.pvalue_cache: LRUCache[Question, float] = LRUCache(PVALUE_CACHE_BYTES // BYTES_PER_PVALUE)
         if self._file:
             self.pvalue_cache.update(self._file.load())
@@ -113,7 +113,7 @@ class HSCIC(CIT_Base):
             return 1.0
         try:
             with one_blas_thread():
-                pvalue = self._tester.pvalue(x, y, z)
+                pvalue = self.tester.pvalue(x, y, z)
         except (TooFewRowsError, NoVariationError) as reason:
             if not self._warned:
                 self._warned = True

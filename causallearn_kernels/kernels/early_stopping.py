@@ -20,13 +20,18 @@ class EarlyStoppingTester:
         cache = byte_capped_cache(CACHE_BYTES)
         self._full = Tester(table, settings, cache)
         self._screens = []
-        if settings.estimator == "residual" and settings.null == "moments":
+        if settings.is_fast:
             # At random, since the leading rows of a sorted table are no sample of it.
             shuffled = np.random.default_rng(settings.seed).permutation(table.rows)
             rows = FIRST_ROWS
             while 3 * rows <= table.rows:
                 self._screens.append(Tester(table.sample(np.sort(shuffled[:rows])), settings, cache))
                 rows *= GROWTH
+
+    def within(self, rows: int) -> Tester:
+        """The tester of the largest sample that has at most so many rows, or failing that of the smallest."""
+        testers = [*self._screens, self._full]
+        return next((tester for tester in reversed(testers) if tester.table.rows <= rows), testers[0])
 
     def pvalue(self, x: Columns, y: Columns, z: Columns) -> float:
         for screen in self._screens:

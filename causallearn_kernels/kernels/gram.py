@@ -30,6 +30,10 @@ LOW_RANK_LEVELS = 100
 BATCH_ENTRIES = 2**20
 
 
+def default_epsilon(rows: int) -> float:
+    return EPSILON_SCALE * rows**-0.25
+
+
 class Kernel:
     """The kernel of some columns: the chosen one on the standardised continuous columns together, with its width
     times the root of their number, multiplied by a delta kernel on the discrete ones."""
@@ -92,7 +96,7 @@ def _weights(kernel_y: Kernel, kernel_z: Kernel, epsilon: float | None) -> tuple
     norm = np.square(factor_z @ factor_z.T).sum() / n**2
     factor_z = _centre(factor_z)
     ridged = factor_z @ factor_z.T
-    ridged.flat[:: len(ridged) + 1] += n * max(epsilon or EPSILON_SCALE * n**-0.25, 1e-13)
+    ridged.flat[:: len(ridged) + 1] += n * max(epsilon or default_epsilon(n), 1e-13)
     factor -= np.linalg.solve(ridged, factor_z @ factor.T).T @ factor_z  # R, by Woodbury's identity
     diagonal = np.einsum("ij,ij->j", factor, factor)
     return factorise(diagonal, lambda chosen: (factor[:, chosen].T @ factor) * kernel_z.rows(chosen)), norm

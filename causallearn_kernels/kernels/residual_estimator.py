@@ -48,7 +48,7 @@ class ResidualEstimator:
         """The regression on `z` over the `complete` rows, which are those where the columns in `gaps` have values."""
 
         def build() -> Regression:
-            basis = self._kept(("basis", z), lambda: Basis([self._column(k) for k in z], self._table.rows))
+            basis = self._kept(("basis", z), lambda: Basis([self.column(k) for k in z], self._table.rows))
             return Regression(basis, complete, self._settings.regularisation)
 
         return self._kept(("regression", z, gaps), build)
@@ -57,7 +57,7 @@ class ResidualEstimator:
         def build() -> Residuals:
             applies = Pursuit.applies(regression)
             pursuit = self._kept(("pursuit", z, gaps), lambda: Pursuit(regression)) if applies else None
-            return residualise([self._column(k) for k in variable], regression, pursuit, self._settings)
+            return residualise([self.column(k) for k in variable], regression, pursuit, self._settings)
 
         return self._kept(("residuals", variable, z, gaps), build)
 
@@ -82,7 +82,7 @@ class ResidualEstimator:
             pvalue = permutation_pvalue(-pvalue, -np.array(permuted))
         return strength / regression.rows, pvalue
 
-    def _column(self, k: int) -> Expansion:
+    def column(self, k: int) -> Expansion:
         return self._kept(("column", k), lambda: Expansion(self._table.values[:, k], self._table.kinds[k] == "nominal"))
 
     def _kept(self, key: Hashable, build: Callable[[], Kept]) -> Kept:

@@ -76,6 +76,11 @@ def residualise(
     return Residuals(values, orders, regression.spread(values), tier, unexplained)
 
 
+def spread_of(noise: np.ndarray, rows: int) -> float:
+    """The mean absolute value, which shrugs off outliers, scaled to equal the deviation of a normal variable."""
+    return 1.2533 * float(np.abs(noise).sum()) / rows + 1e-12
+
+
 def _first_stage(column: Expansion, ridge: Ridge | None, regression: Regression, settings: Settings) -> FirstStage:
     """The features of a column, after subtracting its fit on Z where that helps."""
     if column.discrete:
@@ -94,8 +99,7 @@ def _first_stage(column: Expansion, ridge: Ridge | None, regression: Regression,
     noise_variance = max(left[scale], 1e-6 * regression.rows) / regression.spare_rows
     signal = (coordinates * coordinates / (SHRINKAGE * noise_variance)) ** 2
     noise = regression.subtract(target, coordinates * (signal / (1 + signal)))
-    # The mean absolute value, scaled to match the standard deviation of a normal variable, shrugs off outliers.
-    size = 1.2533 * float(np.abs(noise).sum()) / regression.rows + 1e-12
+    size = spread_of(noise, regression.rows)
     features = continuous_features(noise / size, settings.kernel, settings.width)
     x = column.scales[scale]
     features = with_direct_features(features, x, x - noise, size, settings.kernel, settings.width)

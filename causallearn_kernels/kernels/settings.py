@@ -25,6 +25,11 @@ class Settings:
     permutations: int
     seed: int
 
+    @property
+    def is_fast(self) -> bool:
+        """Whether this is the default pair of estimator and null, whose tests can share their work."""
+        return self.estimator == "residual" and self.null == "moments"
+
     def check_conditional(self) -> None:
         """Refuse settings that are valid only without a conditioning set."""
         if self.estimator == "gram" and self.null == "moments":

@@ -31,9 +31,9 @@ class Tester:
         self, table: Table, settings: Settings, cache: LRUCache | None = None, share_rows: bool = True
     ) -> None:
         self.table, self.settings = table, settings
-        self._share_rows = share_rows and (settings.estimator, settings.null) == ("residual", "moments")
+        self._share_rows = share_rows and settings.is_fast
         self._cache = byte_capped_cache(CACHE_BYTES) if cache is None else cache
-        self._estimator = ResidualEstimator(table, settings, self._cache)
+        self.estimator = ResidualEstimator(table, settings, self._cache)
         self._constant = frozenset(constant_columns(table))
         self._observed = ~np.isnan(table.values)
         self._gappy = frozenset(np.flatnonzero(~self._observed.all(axis=0)).tolist())
@@ -58,7 +58,7 @@ class Tester:
         for variable in (x, y):
             if self._constant.issuperset(variable):
                 raise NoVariationError(f"{self._names(variable)} is constant in the complete rows", rows)
-        x, y, z = (tuple(sorted(set(own) - self._constant, key=self._rank.__getitem__)) for own in (x, y, z))
+        x, y, z = self.canonical(x), self.canonical(y), self.canonical(z)
         if self._rank[y[0]] < self._rank[x[0]]:
             x, y = y, x
 
@@ -67,14 +67,18 @@ class Tester:
                 self._check_undetermined(variable, z, gaps, complete)
             return KernelTestResult(*gram_test(self.table, x, y, z, self.settings), rows)
 
-        regression = self._estimator.regression(z, complete, gaps)
+        regression = self.estimator.regression(z, complete, gaps)
         if regression.spare_rows < MIN_SPARE_ROWS - 0.5:
             raise self._too_few(involved, rows)
-        fit = Fit(*(self._estimator.residuals(own, z, gaps, regression) for own in (x, y)), regression)
+        fit = Fit(*(self.estimator.residuals(own, z, gaps, regression) for own in (x, y)), regression)
         for variable, residuals in ((x, fit.x), (y, fit.y)):
             if residuals.unexplained < SUSPICIOUS_SHARE:
                 self._check_undetermined(variable, z, gaps, complete)
-        return KernelTestResult(*self._estimator.test(fit), rows)
+        return KernelTestResult(*self.estimator.test(fit), rows)
+
+    def canonical(self, columns: Columns) -> Columns:
+        """The columns that vary, in an order that depends on their content alone."""
+        return tuple(sorted(set(columns) - self._constant, key=self._rank.__getitem__))
 
     def _check_size(self, x: Columns, y: Columns, z: Columns) -> None:
         if z:

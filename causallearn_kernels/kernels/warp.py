@@ -32,8 +32,9 @@ def warp(distinct: np.ndarray) -> np.ndarray | None:
     A centre at either end makes it a shifted logarithm.
     """
     count = len(distinct)
+    distinct = distinct / np.abs(distinct[[0, -1]]).max()  # Differences of the largest floats would overflow.
     ranks = np.linspace(0, count - 1, min(count, QUANTILES)).round().astype(int)
-    sample = distinct[ranks] / 2
+    sample = distinct[ranks]
     scores = standardise(ndtri((ranks + 0.5) / count))
     plain = np.mean((standardise(sample) - scores) ** 2)
     if plain < NEAR_NORMAL:
@@ -47,4 +48,4 @@ def warp(distinct: np.ndarray) -> np.ndarray | None:
     best = distances.argmin()
     if distances[best] > WORTHWHILE * plain:
         return None
-    return np.arcsinh((distinct / 2 - centres[best]) / bends[best])
+    return np.arcsinh((distinct - centres[best]) / bends[best])

@@ -1,0 +1,83 @@
+"""What PC, FCI and KCL share: checking the options, testing in a canonical column order, and wrapping the result."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from inspect import signature
+from typing import Any
+
+import numpy as np
+from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
+
+from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.data.options import check_alpha, check_count
+from causallearn_kernels.data.table import Table
+from causallearn_kernels.data.threads import one_blas_thread
+from causallearn_kernels.graph.marks import reorder
+from causallearn_kernels.host.any_test import make_test
+from causallearn_kernels.host.knowledge import read_knowledge
+from causallearn_kernels.search.ledger import Ledger
+from causallearn_kernels.search.progress import progress_bar
+from causallearn_kernels.search.workers import Given
+
+# The record of tests, and the host's own, grow with the square of this.
+MAX_COLUMNS = 1000
+
+
+class ConstraintProblem:
+    """A search's input. The search sees column `order[k]` of the user's table as node k."""
+
+    def __init__(
+        self,
+        call: Callable[..., Discovery],
+        table: Table,
+        alpha: float,
+        max_k: int | None,
+        background_knowledge: BackgroundKnowledge | None,
+        test_options: dict[str, Any],
+    ) -> None:
+        self._method = call.__name__.upper()
+        self.table = table
+        self.alpha = check_alpha(alpha)
+        self.max_k = None if max_k is None else check_count("max_k", max_k)
+        if table.width > MAX_COLUMNS:
+            raise ValueError(
+                f"{self._method} is limited to {MAX_COLUMNS:,} columns, since it tests every pair, and the data has "
+                f"{table.width:,}. Select the columns of interest first."
+            )
+        self.order = table.canonical_order()
+        self.knowledge = read_knowledge(background_knowledge, table.names).select(self.order)
+        try:
+            self.test = make_test(table, **test_options)
+        except TypeError as error:
+            own = ", ".join(list(signature(call).parameters)[1:-1])
+            raise TypeError(f"{error} The options of ck.{call.__name__} itself are {own}.") from None
+
+    @contextmanager
+    def testing(self, show_progress: bool, verbose: bool, n_jobs: int | None) -> Iterator[Ledger]:
+        """The test for the search to call, with its progress bar."""
+        test, order, names = self.test, self.order, self.table.names
+
+        def ask(x: int, y: int, given: Given) -> float:
+            # The test sees the user's order, since its options may refer to columns by position.
+            return test(order[x], order[y], [order[k] for k in given])
+
+        def report(x: int, y: int, given: Given, pvalue: float) -> None:
+            bar.update()
+            if verbose:
+                first, second, *rest = (names[order[k]] for k in (x, y, *given))
+                bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
+
+        ledger = Ledger(ask, len(order), report, n_jobs)
+        with one_blas_thread(), progress_bar(show_progress, f"{self._method}, tests") as bar:
+            yield ledger
+
+    def result(self, marks: np.ndarray, ledger: Ledger, **evidence: np.ndarray) -> Discovery:
+        """The search's matrices as a result in the user's order."""
+        order, back = self.order, np.argsort(self.order)
+        sets = {
+            (order[x], order[y]): [order[k] for k in given]
+            for (x, y), given in ledger.separating_sets(self.alpha).items()
+            if not marks[x, y]
+        }
+        columns = {name: reorder(matrix, back) for name, matrix in {"pvalue": ledger.largest, **evidence}.items()}
+        return Discovery(self._method, self.table, reorder(marks, back), evidence=columns, separating_sets=sets)

@@ -1,0 +1,1 @@
+"""The KCL search. It is handed a test and a measure, and knows nothing of kernels."""

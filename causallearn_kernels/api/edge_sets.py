@@ -26,7 +26,7 @@ def read_arcs(option: str, graph: Any, table: Table) -> np.ndarray:
     return arcs
 
 
-def _pairs(option: str, graph: Any, table: Table) -> Iterable[tuple[Any, Any]]:
+def _pairs(option: str, graph: Any, table: Table) -> Iterable[Sequence[Any]]:
     if isinstance(graph, Discovery):
         return _from_marks(graph.marks, graph.names)
     if isinstance(graph, CausalGraph | GeneralGraph):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem
 from causallearn_kernels.api.ocd_score import OCDScore
 from causallearn_kernels.data.discretisation import complete_rows
@@ -47,6 +48,7 @@ def local_score_ocd(data: Any, i: int, parents: Sequence[int], parameters: Mappi
     return HOST_SCALE * OCDScore(data, **_checked(parameters)).bic(i, parents)
 
 
+@lists_its_options
 def ges(
     data: Any,
     score_func: ScoreFunction = local_score_ocd,

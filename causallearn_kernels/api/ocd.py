@@ -1,6 +1,7 @@
 """Ordinal causal discovery on a whole table."""
 
 from collections.abc import Sequence
+from inspect import signature
 from typing import Any
 
 import networkx as nx
@@ -9,6 +10,7 @@ from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from causallearn_kernels.api.discovery import Discovery
 from causallearn_kernels.api.edge_sets import read_arcs
+from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem
 from causallearn_kernels.data.discretisation import complete_rows
 from causallearn_kernels.data.options import check_choice, check_count
@@ -30,6 +32,7 @@ from causallearn_kernels.search.progress import progress_bar
 SEARCHES = ("order", "greedy", "exhaustive", "ges")
 
 
+@lists_its_options
 def ocd(
     data: Any,
     *,
@@ -113,7 +116,7 @@ def ocd(
     if is_ocd_score(score_func):
         score_func = None
     else:
-        changed = {name: value for name, value in model.items() if value != ocd.__kwdefaults__[name]}
+        changed = {name: value for name, value in model.items() if value != signature(ocd).parameters[name].default}
         _refuse("Another score_func", changed, "Leave that at its default.")
 
     table = complete_rows(search_table(data, node_names=node_names, types=types, levels=levels))
@@ -124,7 +127,8 @@ def ocd(
     with one_blas_thread(), progress_bar(show_progress, "OCD, families scored") as bar:
         families = Families(score, knowledge.select(order), cap, bar.update)
         ran, dag = _run(search, families, reorder(first, order), restarts, np.random.default_rng(rng))
-        bic, verdict = families.total(dag), judge_arrows(families, dag)
+        cut = {node for node, column in enumerate(order) if table.names[column] in discretised.cuts}
+        bic, verdict = families.total(dag), judge_arrows(families, dag, cut)
 
     dag, marks, removal, reversal, decided_by = (reorder(matrix, np.argsort(order)) for matrix in (dag, *verdict))
     graph = nx.DiGraph()

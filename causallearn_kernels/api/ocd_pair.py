@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.discretisation import complete_rows, discretise, refuse_unordered
 from causallearn_kernels.data.screening import warn_of_constants
 from causallearn_kernels.data.table import Levels, Types, as_variables
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.ordinal.score import OrdinalScore
-from causallearn_kernels.search.firmness import is_firm
+from causallearn_kernels.ordinal.pair import Directions
+from causallearn_kernels.search.firmness import is_clear, is_firm
+
+# The paper's choice. Two variables can afford finer bins than a graph, and averaging evens out where the cuts fall.
+DEFAULT_PAIR_BINS = range(10, 21)
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class PairDirection:
     n: int
 
 
+@lists_its_options
 def ocd_pair(
     x: Any,
     y: Any,
@@ -57,8 +60,8 @@ def ocd_pair(
     x, y
         One ordinal, binary or continuous column each.
     bins
-        A column with more distinct values than this is cut at quantiles. For several numbers, such as the paper's
-        `range(10, 21)`, the evidence is averaged. None cuts only continuous columns, into 5.
+        A column with more distinct values than this is cut at quantiles. For several numbers, the evidence is
+        averaged. None cuts only continuous columns, into each of 10 to 20 bins as in the paper.
     link, criterion, penalty
         As in `OCDScore`.
     types, levels
@@ -67,7 +70,8 @@ def ocd_pair(
     Returns
     -------
     PairDirection
-        With `.direction`, which is "---" unless one direction wins by 6 in both BIC and deviance, and `.evidence`.
+        With `.evidence`, and `.direction`, which is "---" unless one direction wins by 6 in both BIC and deviance
+        and, if a column was cut, by 1.96 standard errors.
 
     Examples
     --------
@@ -86,20 +90,15 @@ def ocd_pair(
     table = complete_rows(table)
     warn_of_constants(table)
 
-    # Each way of cutting adds an x and a y to one score, so that all models are fitted together.
-    codes = np.concatenate([discretise(table, choice).codes for choice in choices])
-    score = OrdinalScore(codes, link, criterion, penalty)
+    if bins is None and "continuous" in table.kinds:
+        versions = [discretise(table, None, default) for default in DEFAULT_PAIR_BINS]
+    else:
+        versions = [discretise(table, choice) for choice in choices]
     with one_blas_thread():
-        misfits = score.misfits([(k, parents) for k in range(len(codes)) for parents in ((), (k ^ 1,))])
-    x_alone, x_given_y, y_alone, y_given_x = misfits.reshape(-1, 4).mean(axis=0).tolist()
-    x_charge, y_charge = score.charges.reshape(-1, 2).mean(axis=0).tolist()
-
-    forward, backward = y_alone - y_given_x, x_alone - x_given_y  # the deviance that each edge saves
-    evidence, deviance_evidence = (forward - x_charge) - (backward - y_charge), forward - backward
-    dependence = max(forward - x_charge, backward - y_charge)
-    direction = "---"
-    if dependence > 0 and is_firm(evidence, deviance_evidence):
-        direction = "-->"
-    elif dependence > 0 and is_firm(-evidence, -deviance_evidence):
-        direction = "<--"
-    return PairDirection(direction, evidence, deviance_evidence, dependence, table.rows)
+        pair = Directions(versions, link, criterion, penalty)
+    sign = 1 if pair.evidence > 0 else -1
+    firm = pair.dependence > 0 and is_firm(sign * pair.evidence, sign * pair.deviance_evidence)
+    if firm and any(version.cuts for version in versions):
+        firm = is_clear(sign * pair.deviance_evidence, pair.standard_error())
+    direction = {1: "-->", -1: "<--"}[sign] if firm else "---"
+    return PairDirection(direction, pair.evidence, pair.deviance_evidence, pair.dependence, table.rows)

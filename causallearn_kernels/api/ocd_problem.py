@@ -22,7 +22,7 @@ class Problem(NamedTuple):
     data: Discretised
 
 
-def is_ocd_score(score_func: ScoreFunction | str | None) -> bool:
+def is_ocd_score(score_func: Any) -> bool:
     return score_func is None or score_func == OCD_SCORE_NAMES[1] or score_name(score_func) in OCD_SCORE_NAMES
 
 

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.discretisation import complete_rows, discretise, refuse_unordered
 from causallearn_kernels.data.table import Levels, Types, as_table
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.ordinal.cells import Family
-from causallearn_kernels.ordinal.links import FAR, LINKS
+from causallearn_kernels.ordinal.likelihood import log_probabilities
+from causallearn_kernels.ordinal.links import LINKS
 from causallearn_kernels.ordinal.score import OrdinalScore
 
 
@@ -47,9 +49,7 @@ class NodeFit:
             if parent not in frame:
                 raise ValueError(f"The parent {parent!r} is not among the columns {list(frame.columns)}.")
             eta += self._effect(parent, frame[parent])
-        bounds = np.concatenate([[-FAR], self.cutpoints, [FAR]]) - eta[:, None]
-        with np.errstate(all="ignore"):
-            probabilities = np.exp(LINKS[self.link].log_mass(bounds[:, :-1], bounds[:, 1:]))
+        probabilities = np.exp(log_probabilities(LINKS[self.link], self.cutpoints, eta))
         return pd.DataFrame(probabilities, index=frame.index, columns=_index(self.levels))
 
     def _effect(self, parent: str, values: pd.Series) -> np.ndarray:
@@ -104,6 +104,7 @@ class OCDScore:
     0  0.01  0.23  0.76
     """
 
+    @lists_its_options
     def __init__(
         self,
         data: Any,

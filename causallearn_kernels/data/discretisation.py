@@ -16,6 +16,7 @@ DEFAULT_BINS = 5
 MASS_SHARE = 0.2
 # Enough for a scale from 0 to 100. A fit's cost grows with the cube of its members' levels.
 MAX_LEVELS = 128
+MAX_BINS = 100
 # With fewer complete rows, any parent separates its child.
 MIN_ROWS = 10
 
@@ -52,12 +53,11 @@ def complete_rows(table: Table) -> Table:
         raise ValueError(f"OCD needs at least {MIN_ROWS} complete rows, and the data has {count}. {advice}")
     if count == table.rows:
         return table
-    if table.whole is None:
-        warnings.warn(
-            f"OCD uses complete rows only: {table.rows - count:,} of {table.rows:,} rows were dropped. "
-            f"Most missing cells are in {worst}.",
-            stacklevel=3,
-        )
+    warnings.warn(
+        f"OCD uses complete rows only: {table.rows - count:,} of {table.rows:,} rows were dropped. "
+        f"Most missing cells are in {worst}.",
+        stacklevel=4,
+    )
     return replace(table, values=np.asfortranarray(table.values[kept]))
 
 
@@ -71,26 +71,20 @@ def refuse_unordered(table: Table) -> None:
             )
 
 
-def discretise(table: Table, bins: int | None) -> Discretised:
-    """Cut each column with more than `bins` distinct values; for None, cut only the continuous ones.
+def discretise(table: Table, bins: int | None, default: int = DEFAULT_BINS) -> Discretised:
+    """Cut each column with more than `bins` distinct values; for None, cut only the continuous ones, into `default`.
 
     `table` has no missing cell. A subsample is cut where the complete rows of its whole table are.
     """
-    if bins is not None and check_count("bins", bins, minimum=2) > MAX_LEVELS - 8:  # Masses can add levels.
-        raise ValueError(f"bins must be at most {MAX_LEVELS - 8}, not {bins}.")
+    if bins is not None and check_count("bins", bins, minimum=2) > MAX_BINS:
+        raise ValueError(f"bins must be at most {MAX_BINS}, not {bins}.")
     reference = table.values if table.whole is None else table.whole.values[~np.isnan(table.whole.values).any(axis=1)]
     codes = np.empty((table.width, table.rows), np.uint8)
     labels, cuts = [], {}
-    for k, (name, kind, levels) in enumerate(zip(table.names, table.kinds, table.levels, strict=True)):
-        values, own = table.values[:, k], levels
-        if kind == "continuous" or (kind == "ordinal" and bins is not None and len(levels) > bins):
-            ordered = np.sort(reference[:, k])
-            edges = quantile_cuts(ordered, bins or DEFAULT_BINS, inner_masses=kind == "continuous")
-            values = np.searchsorted(edges, values)
-            ends = np.searchsorted(ordered, edges, side="right")
-            spans = zip(ordered[[0, *ends]].tolist(), ordered[[*(ends - 1), -1]].tolist(), strict=True)
-            own = tuple((levels[int(low)], levels[int(high)]) if levels else (low, high) for low, high in spans)
-            cuts[name] = np.array([high for _, high in own[:-1]]) if levels else edges
+    for k, (name, kind, own) in enumerate(zip(table.names, table.kinds, table.levels, strict=True)):
+        values = table.values[:, k]
+        if kind == "continuous" or (kind == "ordinal" and bins is not None and len(own) > bins):
+            values, own, cuts[name] = _cut(values, np.sort(reference[:, k]), own, bins or default)
         if len(own) > MAX_LEVELS:
             raise ValueError(
                 f"Column {name!r} has {len(own)} levels, and OCD takes at most {MAX_LEVELS}. Merge them with bins=."
@@ -103,19 +97,39 @@ def discretise(table: Table, bins: int | None) -> Discretised:
     return Discretised(table, codes, tuple(labels), cuts)
 
 
+def _cut(
+    values: np.ndarray, ordered: np.ndarray, labels: tuple[Hashable, ...], bins: int
+) -> tuple[np.ndarray, tuple[Hashable, ...], np.ndarray]:
+    """A column's new levels, the (lowest, highest) value of each, and the cuts. A discrete column has `labels`."""
+    cuts = quantile_cuts(ordered, bins, inner_masses=not labels)
+    ends = np.searchsorted(ordered, cuts, side="right")
+    lowest, highest = ordered[np.append(0, ends)].tolist(), ordered[np.append(ends, 0) - 1].tolist()
+    levels = np.searchsorted(cuts, values)
+    if labels:
+        lowest, highest = ([labels[int(code)] for code in codes] for codes in (lowest, highest))
+        cuts = np.array(highest[:-1])
+    return levels, tuple(zip(lowest, highest, strict=True)), cuts
+
+
 def quantile_cuts(ordered: np.ndarray, bins: int, *, inner_masses: bool = True) -> np.ndarray:
     """Cuts that divide sorted values into about `bins` levels, none empty. A value on a cut is in the lower level."""
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    distinct, counts = ordered[starts], np.diff(starts, append=len(ordered))
+    bounds = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    distinct, counts = ordered[bounds[:-1]], bounds[1:] - bounds[:-1]
     if len(distinct) <= bins:
         return distinct[:-1]
-    is_mass = counts >= MASS_SHARE * len(ordered)
+    is_mass = counts >= max(2, MASS_SHARE * len(ordered))
     is_mass[1:-1] &= inner_masses
     masses = np.flatnonzero(is_mass)
-    rest = ordered[np.repeat(~is_mass, counts)]
+    rest = ordered[np.repeat(~is_mass, counts)] if len(masses) else ordered
     # A mass inside the range also splits the bin around it.
     parts = max(1, bins - 2 * len(masses) + int(is_mass[0]) + int(is_mass[-1]))
-    quantiles = 2 * np.quantile(rest / 2, np.arange(1, parts) / parts)  # Halving keeps differences finite.
-    cuts = np.concatenate([distinct[masses], distinct[masses[masses > 0] - 1], quantiles])
-    below, first = np.unique(np.searchsorted(distinct, cuts, side="right"), return_index=True)
-    return cuts[first[below < len(distinct)]]
+    cuts = np.sort(np.concatenate([distinct[masses], distinct[masses[masses > 0] - 1], _quantiles(rest, parts)]))
+    below = np.searchsorted(distinct, cuts, side="right")
+    return cuts[below < np.append(below[1:], len(distinct))]
+
+
+def _quantiles(ordered: np.ndarray, parts: int) -> np.ndarray:
+    """numpy's default quantiles, located in whole numbers so that rounding never moves a value across a cut."""
+    index, remainder = np.divmod((len(ordered) - 1) * np.arange(1, parts), parts)
+    low, high, share = ordered[index], ordered[index + (remainder > 0)], remainder / parts
+    return np.clip((1 - share) * low + share * high, low, np.nextafter(high, low))

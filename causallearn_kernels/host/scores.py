@@ -59,5 +59,8 @@ class HostScore:
     def effort(self, family: Listed) -> float:
         return CALL_EFFORT
 
+    def standard_error(self, first: Sequence[Listed], second: Sequence[Listed]) -> float:
+        return 0.0
+
     def promising(self, families: Sequence[Listed], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
         return list(candidates)

@@ -128,7 +128,8 @@ class Counter:
                 self._joint_tables.appendleft((axes, table))
         table = np.einsum(table, range(len(axes)), [axes.index(variable) for variable in own])
         padded = np.zeros(shape, int)
-        padded[(*map(slice, table.shape), *[0] * (len(shape) - len(own)))] = table
+        table = table.reshape(*table.shape, *[1] * (len(shape) - len(own)))
+        padded[tuple(map(slice, table.shape))] = table
         return padded.ravel()
 
     def _count(self, variables: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -36,6 +36,13 @@ def blocks(shape: tuple[int, ...]) -> list[slice]:
     return [slice(*ends) for ends in pairwise(accumulate((size - 1 for size in shape), initial=0))]
 
 
+@np.errstate(all="ignore")
+def log_probabilities(link: Link, cutpoints: np.ndarray, eta: np.ndarray) -> np.ndarray:
+    """The log-probability of each level of one model's child, for each value of eta."""
+    bounds = np.concatenate([[-FAR], cutpoints, [FAR]]) - eta[:, None]
+    return link.log_mass(bounds[:, :-1], bounds[:, 1:])
+
+
 def cell_terms(cells: Cells, link: Link, parameters: np.ndarray) -> Terms:
     """The terms at `parameters` (models x parameters). Cutpoints out of order give NaN."""
     cutpoints, *effects = (parameters[:, block] for block in blocks(cells.shape))
@@ -106,14 +113,14 @@ def diagonal(matrices: np.ndarray) -> np.ndarray:
 
 def make_definite(matrices: np.ndarray, *, concave: bool = True) -> np.ndarray:
     """The matrices, made safe to invert, in place if they are concave. Negative curvature counts as positive."""
-    if not concave:
-        scale = np.sqrt(np.abs(diagonal(matrices)) + RIDGE)
-        scale = scale[..., None] * scale[..., None, :]
-        values, vectors = np.linalg.eigh(matrices / scale)
-        matrices = scale * ((vectors * np.abs(values)[..., None, :]) @ vectors.mT)
     entries = diagonal(matrices)
-    entries += RIDGE * (np.abs(entries) + 1)
-    return matrices
+    if concave:
+        entries += RIDGE * (np.abs(entries) + 1)
+        return matrices
+    scale = np.sqrt(np.abs(entries) + RIDGE**2)  # Cauchy's tails are so flat that the usual ridge would stall a fit.
+    scale = scale[..., None] * scale[..., None, :]
+    values, vectors = np.linalg.eigh(matrices / scale)
+    return scale * ((vectors * (np.abs(values) + RIDGE)[..., None, :]) @ vectors.mT)
 
 
 def solve(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:

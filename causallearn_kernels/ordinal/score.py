@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from causallearn_kernels.data.options import check_choice, check_positive
-from causallearn_kernels.ordinal.cells import Counter, Family
+from causallearn_kernels.ordinal.cells import Cells, Counter, Family
 from causallearn_kernels.ordinal.fit import TOLERANCE, marginal_cutpoints, maximise, multinomial_log_likelihood
-from causallearn_kernels.ordinal.likelihood import blocks
+from causallearn_kernels.ordinal.likelihood import blocks, log_probabilities
 from causallearn_kernels.ordinal.links import FAR, LINKS
 from causallearn_kernels.ordinal.screening import Screen
 
@@ -67,10 +67,7 @@ class OrdinalScore:
         chosen = [k for k, family in enumerate(families) if self._worth_screening(family, candidates[k])]
         models = [self._model(families[k]) for k in chosen]
         for batch in self.counter.batches(models, collapsed=False):
-            # The spare variable stands in as the parent of a root.
-            padded = [(models[k][0], models[k][1] or (self.counter.width,)) for k in batch]
-            cells = self.counter.cells(padded, collapsed=False)
-            statistics = self._screen.statistics(cells, self._parameters([models[k] for k in batch], cells.shape))
+            statistics = self._screen.statistics(*self._by_row([models[k] for k in batch]))
             for k, hopeless in zip(batch, (SCREEN_MARGIN * statistics < self.charges).tolist(), strict=True):
                 kept[chosen[k]] = [variable for variable in candidates[chosen[k]] if not hopeless[variable]]
         return kept
@@ -82,6 +79,14 @@ class OrdinalScore:
         cutpoints, *effects = self._blocks(model)
         by_parent = dict(zip(model[1], effects, strict=True))
         return Estimate(float(height), cutpoints, [np.append(0.0, by_parent.get(k, [])) for k in family[1]])
+
+    def standard_error(self, first: Sequence[Family], second: Sequence[Family]) -> float:
+        """That of the difference in misfit between two lists of scored families, as in Vuong's (1989) test."""
+        shares = np.zeros(self.counter.rows)
+        for sign, families in ((2, first), (-2, second)):
+            for family in families:
+                shares += sign * self._row_log_likelihoods(self._model(family))
+        return float(shares.std() * np.sqrt(len(shares)))
 
     @cached_property
     def _screen(self) -> Screen:
@@ -109,15 +114,27 @@ class OrdinalScore:
         shape, point = self._fitted[model]
         return [point[block][: size - 1] for block, size in zip(blocks(shape), self.counter.shape(model), strict=False)]
 
-    def _parameters(self, models: Sequence[Family], shape: tuple[int, ...]) -> np.ndarray:
-        """The parameters of fitted models, laid out for a batch of this shape."""
-        layout = blocks(shape)
+    def _row_log_likelihoods(self, model: Family) -> np.ndarray:
+        cutpoints, *effects = self._blocks(model)
+        eta, pattern = np.zeros(1), np.zeros(self.counter.rows, np.intp)
+        for parent, effect in zip(model[1], effects, strict=True):
+            eta = np.add.outer(eta, np.append(0, effect)).ravel()
+            pattern = pattern * (len(effect) + 1) + self.counter.codes[parent]
+            if len(eta) > len(pattern):
+                eta, pattern = eta[pattern], np.arange(len(pattern))
+        return log_probabilities(self.link, cutpoints, eta)[pattern, self.counter.codes[model[0]]]
+
+    def _by_row(self, models: Sequence[Family]) -> tuple[Cells, np.ndarray]:
+        """Fitted models as a batch with one cell per row, and their parameters."""
+        spare = (self.counter.width,)  # The constant variable stands in as the parent of a root.
+        cells = self.counter.cells([(child, parents or spare) for child, parents in models], collapsed=False)
+        layout = blocks(cells.shape)
         parameters = np.zeros((len(models), layout[-1].stop))
         parameters[:, layout[0]] = FAR
         for row, model in zip(parameters, models, strict=True):
             for block, values in zip(layout, self._blocks(model), strict=False):
                 row[block][: len(values)] = values
-        return parameters
+        return cells, parameters
 
     def _worth_screening(self, family: Family, candidates: Sequence[int]) -> bool:
         if not candidates or self.counter.sizes[family[0]] == 1:

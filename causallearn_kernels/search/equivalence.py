@@ -30,20 +30,14 @@ class Rooting(NamedTuple):
     components: list[Component]
 
 
-class Total(NamedTuple):
+class Choice(NamedTuple):
+    """The least cost of a component, and the number of the rooting that achieves it."""
+
     cost: float
-    misfit: float
+    rooting: int
 
 
-IMPOSSIBLE = Total(inf, inf)
-
-
-class Best(NamedTuple):
-    """The cheapest way to direct a component, and the total of the cheapest that has each arc."""
-
-    total: Total
-    families: list[Family]
-    with_arc: dict[Arc, Total]
+IMPOSSIBLE = Choice(inf, 0)
 
 
 class MarkovClass:
@@ -54,7 +48,7 @@ class MarkovClass:
         self._parents = parent_sets(directed(marks))
         self._neighbours = parent_sets(undirected(marks))
         self._rootings: dict[Component, list[Rooting]] = {}
-        self._solved: dict[Component, Best] = {}
+        self._solved: dict[Component, dict[Arc | None, Choice]] = {}
         lines = {node: nodes for node, nodes in enumerate(self._neighbours) if nodes}
         needs = {whole: self._needs(whole) for whole in _components(lines, self._parents)}
         self._components = [whole for whole, needed in needs.items() if needed]
@@ -64,20 +58,23 @@ class MarkovClass:
         """The cheapest DAG of the class. Ties and skipped components are as in `member`."""
         parents = parent_sets(member)
         for component in self._components:
-            best = self._solve(component)
-            if best.total.cost < self._total([(v, parents[v]) for v in members(component[0])]).cost - TIE:
-                for child, nodes in best.families:
+            own = sum(self._families.cost(node, parents[node]) for node in members(component[0]))
+            if self._solve(component)[None].cost < own - TIE:
+                for child, nodes in self._trace(component, None):
                     parents[child] = nodes
         return to_dag(parents)
 
-    def reversals(self, member: np.ndarray) -> dict[Arc, Total]:
-        """For each undirected edge, as an arc of `member`: by how much the best DAG that reverses it is worse."""
+    def rivals(self, member: np.ndarray) -> dict[Arc, list[Family]]:
+        """For each undirected edge, as an arc of `member`: how the best DAG that reverses it differs from `member`.
+
+        The list is empty if no permitted DAG does.
+        """
         parents, found = parent_sets(member), {}
         for component in self._components:
-            own = self._total([(node, parents[node]) for node in members(component[0])])
-            for (i, j), total in self._solve(component).with_arc.items():
-                if member[j, i]:
-                    found[j, i] = Total(total.cost - own.cost, total.misfit - own.misfit)
+            for arc, choice in self._solve(component).items():
+                if arc and member[arc[::-1]]:
+                    rival = self._trace(component, arc) if choice.cost < inf else []
+                    found[arc[1], arc[0]] = [(child, nodes) for child, nodes in rival if nodes != parents[child]]
         return found
 
     def _needs(self, whole: Component) -> set[Family]:
@@ -108,29 +105,26 @@ class MarkovClass:
         settled = [(node, parents[node]) for node in lines if not lines[node]]
         return Rooting(settled, arcs, _components({node: near for node, near in lines.items() if near}, parents))
 
-    def _solve(self, component: Component) -> Best:
-        if component in self._solved:
-            return self._solved[component]
-        best, families = IMPOSSIBLE, []
-        with_arc: dict[Arc, Total] = {}
-        for settled, arcs, components in self._rootings[component]:
-            parts = [self._solve(part) for part in components]
-            total = Total(*map(sum, zip(self._total(settled), *(part.total for part in parts), strict=True)))
-            options = dict.fromkeys(arcs, total)
-            for part in parts:
-                for arc, (cost, misfit) in part.with_arc.items():
-                    changed = Total(total.cost - part.total.cost + cost, total.misfit - part.total.misfit + misfit)
-                    options[arc] = changed if total.cost < inf else IMPOSSIBLE
-            for arc, option in options.items():
-                with_arc[arc] = min(option, with_arc.get(arc, IMPOSSIBLE))
-            if total < best:
-                best, families = total, settled + [family for part in parts for family in part.families]
-        self._solved[component] = Best(best, families, with_arc)
+    def _solve(self, component: Component) -> dict[Arc | None, Choice]:
+        """For each arc, the best way to direct the component that has it; under None, the best of all."""
+        if component not in self._solved:
+            best = self._solved[component] = {}
+            for number, (settled, arcs, components) in enumerate(self._rootings[component]):
+                parts = [self._solve(part) for part in components]
+                total = sum(self._families.cost(*family) for family in settled) + sum(p[None].cost for p in parts)
+                costs = dict.fromkeys([None, *arcs], total)
+                for part in parts:
+                    rest = total - part[None].cost if total < inf else inf
+                    costs |= {arc: rest + choice.cost for arc, choice in part.items() if arc}
+                for arc, cost in costs.items():
+                    best[arc] = min(Choice(cost, number), best.get(arc, IMPOSSIBLE))
         return self._solved[component]
 
-    def _total(self, chosen: list[Family]) -> Total:
-        cost = sum(self._families.cost(*family) for family in chosen)
-        return Total(cost, cost - sum(self._families.charge(*family) for family in chosen))
+    def _trace(self, component: Component, arc: Arc | None) -> list[Family]:
+        """The families of the best way to direct the component that has `arc`, if the arc lies within it."""
+        choices = self._solve(component)
+        settled, _, parts = self._rootings[component][choices.get(arc, choices[None]).rooting]
+        return settled + [family for part in parts for family in self._trace(part, arc)]
 
 
 def _components(lines: dict[int, int], parents: Sequence[int] | Mapping[int, int]) -> list[Component]:

@@ -31,6 +31,9 @@ class LocalScore(Protocol):
     def effort(self, family: Listed) -> float:
         """Roughly how long the family's misfit takes, in units of a third of a microsecond."""
 
+    def standard_error(self, first: Sequence[Listed], second: Sequence[Listed]) -> float:
+        """That of the difference in misfit between two lists of scored families, or 0 if it is not known."""
+
     def promising(self, families: Sequence[Listed], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
         """For each family, already scored, those of its candidates that might lower its cost as one more parent."""
 
@@ -84,6 +87,9 @@ class Families:
 
     def charge(self, child: int, parents: int) -> float:
         return self._charges[child] + sum(self._charges[parent] for parent in members(parents))
+
+    def misfit(self, child: int, parents: int) -> float:
+        return self.scored[child][parents] - self.charge(child, parents)
 
     def total(self, dag: np.ndarray) -> float:
         families = list(enumerate(parent_sets(dag)))

@@ -54,7 +54,7 @@ def score_contenders(families: Families, budget: float = inf) -> bool:
         families.evaluate(filter(None, bounds), any_size=True)
         for k, bound in enumerate(bounds):
             if bound:
-                branches[k] = branches[k]._replace(floor=_misfit(families, bound) - SLACK)
+                branches[k] = branches[k]._replace(floor=families.misfit(*bound) - SLACK)
         branches = [branch for branch in branches if branch.floor + branch.charge < branch.to_beat]
         families.evaluate((branch.child, branch.parents) for branch in branches)
 
@@ -90,7 +90,7 @@ def _trunks(families: Families) -> list[Branch]:
     families.evaluate(((c, base ^ 1 << k) for c, base in bases.items() for k in trunks[c].optional), any_size=True)
     for child, base in bases.items():
         sign = 1 if base == trunks[child].parents else -1
-        ranked = sorted((sign * _misfit(families, (child, base ^ 1 << k)), k) for k in trunks[child].optional)
+        ranked = sorted((sign * families.misfit(child, base ^ 1 << k), k) for k in trunks[child].optional)
         trunks[child] = trunks[child]._replace(optional=tuple(k for _, k in ranked))
     return trunks
 
@@ -108,10 +108,6 @@ def _worth_bounding(families: Families, branch: Branch, payoff: float) -> bool:
 
 def _widest(branch: Branch) -> Family:
     return branch.child, branch.parents | _as_set(branch.optional)
-
-
-def _misfit(families: Families, family: Family) -> float:
-    return families.scored[family[0]][family[1]] - families.charge(*family)
 
 
 def _as_set(nodes: tuple[int, ...]) -> int:

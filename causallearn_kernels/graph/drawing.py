@@ -78,10 +78,10 @@ class Picture:
             if self.labels:
                 lane = self.layout.label_box(edge)
                 shapes.append(_rounded_box(lane, facecolor="white", linewidth=0))
-                ax.add_artist(_ScaledText(lane.x, lane.y, self.labels[frozenset(edge)], LABEL_SIZE, colour))
+                ax.add_artist(_ScaledText(lane.x, lane.y, self.labels[frozenset(edge)], LABEL_SIZE))
         for box, name in zip(self.layout.nodes, self.names, strict=True):
             shapes.append(_rounded_box(box, facecolor=NODE_FILL, edgecolor=NODE_OUTLINE, linewidth=0.8))
-            ax.add_artist(_ScaledText(box.x, box.y, name, NAME_SIZE, INK))
+            ax.add_artist(_ScaledText(box.x, box.y, name, NAME_SIZE))
         ax.add_collection(PatchCollection(lines + shapes, match_original=True), autolim=False)
         return ax
 
@@ -104,8 +104,8 @@ def save(ax: Axes, path: str | PathLike) -> None:
 class _ScaledText(Text):
     """Plain text whose size is in the axes' units, so that it fits its box on axes of any size."""
 
-    def __init__(self, x: float, y: float, text: str, size: float, colour: str) -> None:
-        super().__init__(x, y, text, color=colour, ha="center", parse_math=False, usetex=False)
+    def __init__(self, x: float, y: float, text: str, size: float) -> None:
+        super().__init__(x, y, text, color=INK, ha="center", parse_math=False, usetex=False)
         self.set(verticalalignment="center" if "\n" in text else "center_baseline", fontsize=size, in_layout=False)
         self._size_in_units = size
 

@@ -132,6 +132,7 @@ def plot_comparison(
     for panel, measure in zip(panels[0], measures, strict=True):
         panel.errorbar(summary[measure], range(len(labels)), xerr=summary[f"{measure}_se"], fmt="o", capsize=3)
         panel.set_xlabel(measure, parse_math=False)
+        panel.locator_params(axis="x", nbins=4)
         panel.grid(axis="y", alpha=0.3)
         if measure == "seconds" and summary[measure].max() > 10 * summary[measure].min():
             panel.set_xscale("log")

@@ -3,21 +3,20 @@
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from numbers import Integral
 from typing import Any
 
 from joblib import Parallel, delayed
 
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.search.progress import progress_bar
+from causallearn_kernels.search.workers import count_workers
 
 
 def run_all(
     task: Callable[..., Any], jobs: Sequence[tuple], description: str, *, n_jobs: int | None, show_progress: bool
 ) -> list:
     """`task(*job)` for each job, in order, through joblib's current backend and under one progress bar."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be a number of workers, or -1 for one per core, not {n_jobs!r}.")
+    count_workers(n_jobs)  # Only to refuse a bad value: the backend counts its own workers.
     results = []
     with one_blas_thread(), progress_bar(show_progress, description, len(jobs)) as bar:
         pending: Any = Parallel(n_jobs, return_as="generator")(delayed(_on_one_thread)(task, *job) for job in jobs)

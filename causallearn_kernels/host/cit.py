@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from numbers import Integral
+from functools import cache
 from os import PathLike
 from typing import Any, Self
 
+import numpy as np
 from cachetools import LRUCache
 from causallearn.utils.cit import CIT_Base, register_ci_test
 
@@ -88,22 +89,25 @@ class HSCIC(CIT_Base):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("tester", "pvalue_cache")}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("tester", "pvalue_cache", "_position")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._start_caches()
 
     def _start_caches(self) -> None:
+        self._position = cache(self._table.position)
         self.tester = EarlyStoppingTester(self._table, self.settings)
         self.pvalue_cache: LRUCache[Question, float] = LRUCache(PVALUE_CACHE_BYTES // BYTES_PER_PVALUE)
         if self._file:
             self.pvalue_cache.update(self._file.load())
 
     def _columns(self, columns: Any) -> Columns:
-        if isinstance(columns, Integral | str):
-            return (self._table.position(columns),)
-        return tuple(sorted({self._table.position(column) for column in columns}))
+        if isinstance(columns, int | np.integer | str):
+            return (self._position(columns),)
+        return tuple(sorted(set(map(self._position, columns))))
 
     def _answer(self, question: Question) -> float:
         x, y, z = question

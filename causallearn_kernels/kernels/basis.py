@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from causallearn_kernels.kernels.expansion import GROWTH_ROWS, Expansion, bump_count
+from causallearn_kernels.kernels.expansion import Expansion, bump_count
 from causallearn_kernels.kernels.interactions import interactions
 
 # Beside other columns, a continuous one brings this share of the functions that it brings alone.
 SHARED_DETAIL = 0.78
 # There are up to INTERACTIONS * (columns - 1) * sqrt(rows) products. Fewer are faster but leave confounding behind.
 INTERACTIONS = 1.5
-MAX_INTERACTIONS = 220
+INTERACTION_ROWS = 5400  # Their number stops growing here.
+MAX_INTERACTIONS = 440
 # Discrete columns may take more, since a full set of their products makes the regression exact.
 MAX_DISCRETE_INTERACTIONS = 400
 # The columns' own functions, and the whole basis, use up at most these shares of the rows.
@@ -49,11 +50,11 @@ class Basis:
             tiers.append(np.zeros(len(column.lookup[2]), int))
         self._own = sum(map(len, tiers))
 
-        wanted = INTERACTIONS * (len(columns) - 1) * np.sqrt(min(rows, GROWTH_ROWS))
+        wanted = INTERACTIONS * (len(columns) - 1) * np.sqrt(min(rows, INTERACTION_ROWS))
         budget = MAX_DISCRETE_INTERACTIONS if all(c.discrete for c in columns) else min(wanted, MAX_INTERACTIONS)
         orders = tuple(c.orders[:count] for c, count in zip(columns, self._counts, strict=True))
         factors, _ = interactions(orders, max(0, int(min(budget, TOTAL_SHARE * rows - self._own))))
-        self._factors = np.array(smooth)[factors.T]
+        self._factors = np.array(smooth)[factors].tolist()
         tiers.append(2 + (np.arange(len(factors)) >= EARLY_SHARE * len(factors)))
 
         tier = np.concatenate(tiers)
@@ -61,7 +62,7 @@ class Basis:
         self.order = np.argsort(tier, kind="stable")
         self.tier_ends = np.cumsum(np.bincount(tier))
         self.within_tier = (np.arange(self.size) < self.tier_ends[:, None]).astype(np.float32)
-        self._kept = self.at(slice(None)) if self.size * rows <= MAX_KEPT_ENTRIES else None
+        self._kept = self._compute(slice(None)) if self.size * rows <= MAX_KEPT_ENTRIES else None
 
     @property
     def nbytes(self) -> int:
@@ -70,8 +71,9 @@ class Basis:
 
     def at(self, rows: slice | np.ndarray) -> np.ndarray:
         """The basis at some rows."""
-        if (kept := getattr(self, "_kept", None)) is not None:
-            return kept[:, rows]
+        return self._compute(rows) if self._kept is None else self._kept[:, rows]
+
+    def _compute(self, rows: slice | np.ndarray) -> np.ndarray:
         count = len(range(self.rows)[rows]) if isinstance(rows, slice) else len(rows)
         matrix = np.empty((self.size, count), np.float32)
         matrix[0] = start = 1
@@ -80,10 +82,11 @@ class Basis:
             table[:own].take(codes[rows], axis=1, out=matrix[start : start + own], mode="clip")
             matrix[start + own : start + own + len(lost)] = lost[:, rows]
             start += own + len(lost)
-        own_part, products = matrix[:start], matrix[start:]
-        own_part.take(self._factors[0], axis=0, out=products, mode="clip")
-        for factor in self._factors[1:]:
-            products *= own_part[factor]
+        functions = list(matrix)
+        for product, (first, second, *others) in zip(functions[start:], self._factors, strict=True):
+            np.multiply(functions[first], functions[second], product)
+            for factor in filter(None, others):
+                product *= functions[factor]
         return matrix
 
     def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:

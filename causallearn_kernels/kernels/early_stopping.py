@@ -13,6 +13,8 @@ FIRST_ROWS = 500
 GROWTH = 6
 # A subsample settles a test below this p-value, which is also the most that each adds to the false rejections.
 DECISIVE = 1e-6
+# On the whole table, a linear dependence settles a test below this p-value without a look at the other features.
+OVERWHELMING = 1e-12
 
 
 class EarlyStoppingTester:
@@ -20,6 +22,7 @@ class EarlyStoppingTester:
         cache = byte_capped_cache(CACHE_BYTES)
         self._full = Tester(table, settings, cache)
         self._screens = []
+        self._marginal: dict[tuple[Tester, Columns, Columns], float] = {}
         if settings.is_fast:
             # At random, since the leading rows of a sorted table are no sample of it.
             shuffled = np.random.default_rng(settings.seed).permutation(table.rows)
@@ -35,11 +38,20 @@ class EarlyStoppingTester:
 
     def pvalue(self, x: Columns, y: Columns, z: Columns) -> float:
         for screen in self._screens:
-            try:
-                pvalue = screen.test(x, y, z).pvalue
-            except (TooFewRowsError, NoVariationError):
-                continue
+            # A pair that a subsample cannot settle on its own is seldom settled there given Z.
+            if (screen, x, y) not in self._marginal:
+                self._marginal[screen, x, y] = _pvalue_or_one(screen, x, y, ())
+            pvalue = self._marginal[screen, x, y]
+            if z and pvalue < DECISIVE:
+                pvalue = _pvalue_or_one(screen, x, y, z)
             if pvalue < DECISIVE:
                 # The logarithm of a p-value grows in proportion to the rows.
                 return pvalue ** (self._full.table.rows / screen.table.rows)
-        return self._full.test(x, y, z).pvalue
+        return self._full.test(x, y, z, OVERWHELMING).pvalue
+
+
+def _pvalue_or_one(screen: Tester, x: Columns, y: Columns, z: Columns) -> float:
+    try:
+        return screen.test(x, y, z, DECISIVE).pvalue
+    except (TooFewRowsError, NoVariationError):
+        return 1.0

@@ -22,8 +22,8 @@ CODE_REPEATS = 5
 MAX_CODES = 128
 # A value that holds this share of the rows, such as a mass at zero, gets its own function too.
 ATOM_SHARE = 0.05
-# The functions are tabulated on at most this many points.
-GRID_POINTS = 4096
+# The functions are tabulated on GRID_DENSITY * sqrt(rows) points, where that halves the work or more.
+GRID_DENSITY = 10
 
 
 def bump_count(rows: int) -> int:
@@ -40,6 +40,7 @@ class Expansion:
         observed = ~np.isnan(values)
         distinct, codes, counts = np.unique(values[observed], return_inverse=True, return_counts=True)
         self.rows = len(codes)
+        self._grid_points = int(GRID_DENSITY * self.rows**0.5)
         self.nominal = nominal
         self.discrete = nominal or len(distinct) <= min(MAX_DISCRETE_VALUES, max(2, self.rows // 2))
         if nominal:
@@ -59,7 +60,7 @@ class Expansion:
         """An upper bound, which holds once everything that is computed on demand is there."""
         points = len(self.shares)
         functions = points if self.nominal or points <= MAX_CODES else bump_count(self.rows) + 2 * SMOOTH_FUNCTIONS
-        return 56 * len(self.codes) + 4 * functions * min(points, GRID_POINTS)
+        return 56 * len(self.codes) + 4 * functions * (points if self.nominal else min(points, 2 * self._grid_points))
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -88,9 +89,9 @@ class Expansion:
         """The functions on a grid of values, each row's place on the grid, and what rounding to the grid lost."""
         scales, shares, codes = self._scales, self.shares, self.codes
         lost = np.empty((0, len(codes)), np.float32)
-        if len(shares) > GRID_POINTS:
+        if len(shares) > 2 * self._grid_points and not self.saturated:
             position = (scales[0] - scales[0, 0]) / np.ptp(scales[0]) + np.linspace(0, 1, len(shares))
-            cell = np.cumsum(np.diff((position * (GRID_POINTS - 1) / 2).astype(int), prepend=0) > 0)
+            cell = np.cumsum(np.diff((position * self._grid_points / 2).astype(int), prepend=0) > 0)
             shares = np.bincount(cell, self.shares)
             scales = np.array([np.bincount(cell, self.shares * scale) / shares for scale in self._scales])
             rounding = self._scales - scales[:, cell]

@@ -28,7 +28,7 @@ class Products(NamedTuple):
     shares: np.ndarray  # of the significance level, by band
 
 
-def _band(x: int, y: int, z: int) -> int | None:
+def _band(x: int, y: int, z: int, wide: bool) -> int | None:
     """The band of a product of features of these orders, where z = 0 is the constant."""
     if DIRECT in (x, y):
         return EFFECT if min(x, y) == 1 and not z else None
@@ -36,6 +36,8 @@ def _band(x: int, y: int, z: int) -> int | None:
         return MODIFIED if (x * y * z <= 3 and max(x, y) <= 2) or (x, y, z) == (2, 2, 1) else None
     if x * y == 1:
         return LINEAR
+    if wide:  # Several columns have so many products of each kind that fewer kinds can share a band.
+        return {2: SMOOTH, 3: ROUGH, 4: EFFECT if x == y else None}.get(x * y)
     if max(x, y) <= 3 and x * y <= 6:
         return SMOOTH
     return ROUGH if x * y <= 10 or max(x, y) <= 4 else None
@@ -46,9 +48,10 @@ def choose_products(
     x: tuple[int, ...], y: tuple[int, ...], z: tuple[int, ...], spectrum: tuple[float, ...]
 ) -> Products:
     """The products for features of these orders. `spectrum` has the weight of each order from 1 on."""
+    wide = x.count(2) > 1 or y.count(2) > 1
     families = []
     for orders in ((i, j, k) for i in sorted(set(x)) for j in sorted(set(y)) for k in sorted(set(z))):
-        if (band := _band(*orders)) is not None:
+        if (band := _band(*orders, wide)) is not None:
             weight = np.prod([spectrum[order - 1] for order in orders if 0 < order < DIRECT]) ** (
                 1 if band == ROUGH else 2
             )
@@ -67,6 +70,6 @@ def choose_products(
     weights = (bands == present[:, None]) * np.repeat([weight for _, weight, _ in kept], sizes)
     weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
     factors = np.concatenate([members for *_, members in kept], axis=1)
-    shares = BAND_SHARES[present] * np.sqrt(np.minimum(combinations / FULL_BANDS[present], 1))
+    shares = BAND_SHARES[present] * (1 if wide else np.sqrt(np.minimum(combinations / FULL_BANDS[present], 1)))
     shares /= shares.sum()
     return Products(factors[0], factors[1], factors[2], weights, np.sqrt(weights.T @ weights), shares)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from causallearn_kernels.kernels.expansion import bump_count
 from causallearn_kernels.kernels.regression import RIDGE, Regression, whitener
@@ -22,6 +23,8 @@ PROMISING = 15.0
 # The fit is kept if each of its parameters explains this many times the noise variance.
 CONVINCING = 3.0
 STEPS = 4
+# From this many rows on, what the basis misses of a variable's shape is large enough to matter.
+SHAPE_ROWS = 3000
 
 
 class Ridge(NamedTuple):
@@ -59,24 +62,39 @@ class Pursuit:
             return None
 
         direction = _frequencies(len(self._z))[power.argmax()]
-        count = max(12, bump_count(regression.rows) // 2)
-        centres = np.linspace(-3, 3, count, dtype=np.float32)[:, None]
-        width = 1.1 * 6 / (count - 1)
         for _ in range(STEPS):  # Gauss-Newton on the direction
             direction = direction / ((direction @ self._z).std() + 1e-6)
-            distances = ((direction @ self._z - centres) / width).clip(-10, 10)
-            bumps = regression.masked(np.exp(-0.5 * distances**2))
+            bumps, slopes = self._bumps(direction @ self._z)
             bumps_left = regression.residuals(bumps)
-            slope = (_solve(bumps_left, residual)[0] @ (distances * bumps)) / -width
+            slope = _solve(bumps_left, residual)[0] @ slopes
             left = np.vstack([bumps_left, regression.residuals(slope * self._z)])
             weights, whiten = _solve(left, residual)
-            direction = direction + weights[count:]
+            direction = direction + weights[len(bumps) :]
 
         explained = weights @ (left @ residual)
         noise = (residual @ residual - explained) / (regression.spare_rows - len(left))
         if explained <= CONVINCING * len(left) * noise:
             return None
-        return Ridge(whiten @ left, weights[:count] @ bumps + slope * (weights[count:] @ self._z))
+        return Ridge(whiten @ left, weights[: len(bumps)] @ bumps + slope * (weights[len(bumps) :] @ self._z))
+
+    def along(self, fitted: np.ndarray) -> np.ndarray:
+        """Orthonormal functions of a variable's fitted values that extend the basis.
+
+        The shape of the noise often changes with the fitted value, as when an effect saturates.
+        """
+        ranks = np.searchsorted(np.sort(fitted[self._rows]), fitted) + 0.5
+        scores = ndtri(ranks / (len(fitted[self._rows]) + 1)).astype(np.float32)
+        left = self._regression.residuals(self._bumps(scores)[0])
+        return _solve(left, scores)[1] @ left
+
+    def _bumps(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Gaussian bumps over the range of a standardised index, and their derivatives."""
+        rows = self._regression.rows
+        reach, count = float(ndtri(1 - 0.5 / rows)), max(12, bump_count(rows) // 2)
+        width = 1.1 * 2 * reach / (count - 1)
+        distances = ((index - np.linspace(-reach, reach, count, dtype=np.float32)[:, None]) / width).clip(-8, 8)
+        bumps = self._regression.masked(np.exp(-0.5 * distances**2))
+        return bumps, distances * bumps / -width
 
 
 def _solve(functions: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from causallearn_kernels.kernels.pursuit import Pursuit
 from causallearn_kernels.kernels.regression import Regression
 from causallearn_kernels.kernels.residuals import Residuals, residualise
 from causallearn_kernels.kernels.settings import Settings
-from causallearn_kernels.kernels.statistic import score
+from causallearn_kernels.kernels.statistic import linear_bound, score
 
 Kept = TypeVar("Kept")
 
@@ -61,12 +61,16 @@ class ResidualEstimator:
 
         return self._kept(("residuals", variable, z, gaps), build)
 
-    def test(self, fit: Fit) -> tuple[float, float]:
+    def test(self, fit: Fit, settled_below: float = 0.0) -> tuple[float, float]:
         """The statistic and its p-value."""
         x, y, regression = fit
         modifiers, modifier_orders = regression.basis.modifiers
         products = choose_products(x.orders, y.orders, modifier_orders, self._spectrum)
         inflation = float(regression.inflation[min(x.tier, y.tier)])
+        if settled_below and self._settings.is_fast and len(products.x) > 1:
+            strength, pvalue = linear_bound(x, y, products, inflation)
+            if pvalue < settled_below:
+                return strength / regression.rows, pvalue
         strength, pvalue = score(x, y, modifiers, products, inflation)
         if self._settings.null == "permutation":
             columns = regression.basis.columns

@@ -13,7 +13,7 @@ from causallearn_kernels.kernels.features import (
     joint_features,
     with_direct_features,
 )
-from causallearn_kernels.kernels.pursuit import Pursuit, Ridge
+from causallearn_kernels.kernels.pursuit import SHAPE_ROWS, Pursuit, Ridge
 from causallearn_kernels.kernels.regression import Regression
 from causallearn_kernels.kernels.settings import Settings
 
@@ -47,6 +47,7 @@ class FirstStage(NamedTuple):
     features: Features
     tier: int = 0
     unexplained: float = 1.0
+    fitted: np.ndarray | None = None
 
 
 def residualise(
@@ -67,12 +68,15 @@ def residualise(
     for feature, own, margin in zip(features, coordinates, (MEAN_MARGIN, SPREAD_MARGIN), strict=False):
         needed, left = regression.assess(feature, own, margin)
         tier, unexplained = max(tier, needed), min(unexplained, left)
-    if any(ridges) or orders.count(1) > 1:
+    extensions = [ridge.functions for ridge in ridges if ridge]
+    if pursuit and regression.rows >= SHAPE_ROWS:
+        extensions += [pursuit.along(stage.fitted) for stage in stages if stage.fitted is not None]
+    if extensions or orders.count(1) > 1:
         tier = len(regression.freedom) - 1
 
     values = regression.subtract(features, coordinates[:, : regression.basis.tier_ends[tier]])
-    for ridge in filter(None, ridges):
-        values -= (values @ ridge.functions.T) @ ridge.functions
+    for functions in extensions:
+        values -= (values @ functions.T) @ functions
     return Residuals(values, orders, regression.spread(values), tier, unexplained)
 
 
@@ -103,4 +107,6 @@ def _first_stage(column: Expansion, ridge: Ridge | None, regression: Regression,
     features = continuous_features(noise / size, settings.kernel, settings.width)
     x = column.scales[scale]
     features = with_direct_features(features, x, x - noise, size, settings.kernel, settings.width)
-    return FirstStage(features, regression.assess(target, coordinates, MEAN_MARGIN)[0], left[scale] / regression.rows)
+    return FirstStage(
+        features, regression.assess(target, coordinates, MEAN_MARGIN)[0], left[scale] / regression.rows, x - noise
+    )

@@ -1,5 +1,7 @@
 """The residual estimator's statistic and its moment-matched p-value."""
 
+from math import erfc
+
 import numpy as np
 
 from causallearn_kernels.kernels.moments import chi_square_tail, smallest_pvalue
@@ -8,6 +10,15 @@ from causallearn_kernels.kernels.residuals import Residuals
 
 # Products are formed for so many entries at a time, which fit the processor's cache.
 BLOCK_ENTRIES = 2**17
+
+
+def linear_bound(x: Residuals, y: Residuals, products: Products, inflation: float) -> tuple[float, float]:
+    """The squared t-statistic of the first product alone, and the bound that it sets on the p-value of `score`."""
+    if x.orders[1:2] == (1,) or y.orders[1:2] == (1,):  # The first band holds other products too.
+        return 0.0, 1.0
+    w = x.values[0] * y.values[0]
+    squared = float(w.sum()) ** 2 / (max(float(w @ w), float(x.spread[0] @ y.spread[0])) + 1e-12) / inflation
+    return squared, erfc((squared / 2) ** 0.5) / float(products.shares[0])
 
 
 def score(x: Residuals, y: Residuals, z: np.ndarray, products: Products, inflation: float) -> tuple[float, float]:

@@ -40,9 +40,10 @@ class Tester:
         self._rank = np.argsort(table.canonical_order()).tolist()
         self._determined: dict[tuple[int, Columns, Columns], bool] = {}
 
-    def test(self, x: Columns, y: Columns, z: Columns) -> KernelTestResult:
+    def test(self, x: Columns, y: Columns, z: Columns, settled_below: float = 0.0) -> KernelTestResult:
         """Test X ⊥ Y | Z on the rows that are complete in these columns.
 
+        A p-value under `settled_below` may be only an upper bound, with the statistic left incomplete.
         Raises TooFewRowsError or NoVariationError where the data cannot decide.
         """
         involved = x + y + z
@@ -74,7 +75,7 @@ class Tester:
         for variable, residuals in ((x, fit.x), (y, fit.y)):
             if residuals.unexplained < SUSPICIOUS_SHARE:
                 self._check_undetermined(variable, z, gaps, complete)
-        return KernelTestResult(*self.estimator.test(fit), rows)
+        return KernelTestResult(*self.estimator.test(fit, settled_below), rows)
 
     def canonical(self, columns: Columns) -> Columns:
         """The columns that vary, in an order that depends on their content alone."""

@@ -11,9 +11,6 @@ import numpy as np
 from causallearn_kernels.search.kcl.votes import SURE, Vote, best_set
 from causallearn_kernels.search.ledger import Ledger
 
-# Given the middle, the ends of both colliders must be dependent at this level.
-CLEAR_PVALUE = 1e-3
-
 
 def hidden_causes(adjacent: np.ndarray, votes: list[Vote], test: Ledger, alpha: float, max_k: int | None) -> np.ndarray:
     """The symmetric matrix of the edges to mark `<->`."""
@@ -21,7 +18,7 @@ def hidden_causes(adjacent: np.ndarray, votes: list[Vote], test: Ledger, alpha: 
     clear, denied = defaultdict(list), defaultdict(list)
     for (x, middle, y, p_with, _), weight in votes:
         for far, near in ((x, y), (y, x)):
-            if weight >= SURE and p_with < CLEAR_PVALUE:
+            if weight > 0 and p_with <= alpha:
                 clear[middle, near].append(far)
             elif weight < 0:
                 denied[middle, near].append(far)

@@ -19,7 +19,7 @@ from causallearn_kernels.search.kcl.votes import Measure, Vote, plain_votes, shi
 # The p-value of an additive-noise model, given cause, effect, the effect's other parents and a p-value that will do.
 NoiseTest = Callable[[int, int, tuple[int, ...], float], float]
 
-# The noise decides an edge if its model passes at the first level in one direction, and fails at the second in the other.
+# The noise decides an edge if its model passes at the first level one way, and fails at the second the other way.
 NOISE_FITS, NOISE_FAILS = 0.05, 1e-3
 
 

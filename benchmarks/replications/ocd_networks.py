@@ -41,7 +41,7 @@ def main():
 
     if "effects" in args.parts:
         table = pd.DataFrame({s: run(partial(simulate, graph=papers_graph(), effect=s), draws) for s in effects}).T
-        table["published"] = pd.Series(PUBLISHED_SHD)
+        table["published", "shd"] = pd.Series(PUBLISHED_SHD)
         print(f"The paper's graph, by the effects' standard deviation\n{table.round(2).to_string()}\n")
     if "nodes" in args.parts:
         table = pd.DataFrame({p: run(partial(simulate, nodes=p), max(1, draws // 4)) for p in sizes}).T

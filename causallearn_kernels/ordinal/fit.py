@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import xlogy
 
+from causallearn_kernels.ordinal.bundles import Design, bundle
 from causallearn_kernels.ordinal.cells import Cells
 from causallearn_kernels.ordinal.likelihood import (
     cell_terms,
@@ -41,17 +42,18 @@ def marginal_cutpoints(counts: np.ndarray, link: Link) -> np.ndarray:
 @np.errstate(all="ignore")  # A step too far gives NaN or -inf, and is halved.
 def maximise(cells: Cells, link: Link, tolerance: float = TOLERANCE) -> tuple[np.ndarray, np.ndarray]:
     """Each model's highest log-likelihood and its parameters. For separated data, a point close to the supremum."""
+    cells, design = bundle(cells)
     margins = cells.totals(cells.counts, 0)
-    point, step = _first_guess(cells, link, margins)
+    point, step = _first_guess(cells, design.of_effects(cells.shape[0] - 1), link, margins)
     height = multinomial_log_likelihood(margins)
     heights, points = height.copy(), point.copy()
     models, running = np.arange(cells.models), np.ones(cells.models, bool)
 
     for _ in range(MAX_EVALUATIONS):
         trial = point + step
-        terms = cell_terms(cells, link, trial)
+        terms = cell_terms(cells, link, design.expand(trial))
         reached = cells.totals(terms.log_likelihood, 0).sum(axis=1)
-        slope, curvature = gradient(cells, terms), information(cells, terms)
+        slope, curvature = design.reduce(gradient(cells, terms)), design.reduce_both(information(cells, terms))
         rose = running & (reached >= height - 1e-3 * tolerance) & np.isfinite(curvature).all(axis=(1, 2))
 
         step /= 2
@@ -74,7 +76,7 @@ def maximise(cells: Cells, link: Link, tolerance: float = TOLERANCE) -> tuple[np
     return np.minimum(heights, 0), points
 
 
-def _first_guess(cells: Cells, link: Link, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _first_guess(cells: Cells, design: Design, link: Link, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The model without effects, and the step from it to a least-squares guess.
 
     The guess regresses the child's score at that model on the dummies. Parents that explain a share R^2 of the hidden
@@ -87,9 +89,9 @@ def _first_guess(cells: Cells, link: Link, margins: np.ndarray) -> tuple[np.ndar
     scores = rows * (density[:, :-1] - density[:, 1:]) / np.maximum(margins, 1)
     scores /= np.vecdot(margins, scores**2)[:, None] / rows
 
-    products = dummy_products(cells, cells.counts)
+    products = design.reduce_both(dummy_products(cells, cells.counts))
     means = products.diagonal(axis1=1, axis2=2) / rows
-    covariances = dummy_totals(cells, cells.counts * scores.take(cells.slots[0]))
+    covariances = design.reduce(dummy_totals(cells, cells.counts * scores.take(cells.slots[0])))
     effects = solve(make_definite(products - rows * means[:, :, None] * means[:, None, :]), covariances)
 
     explained = np.minimum(np.vecdot(effects, covariances) / rows / link.variance, MAX_EXPLAINED)

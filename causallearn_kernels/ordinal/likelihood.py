@@ -117,7 +117,8 @@ def make_definite(matrices: np.ndarray, *, concave: bool = True) -> np.ndarray:
     if concave:
         entries += RIDGE * (np.abs(entries) + 1)
         return matrices
-    scale = np.sqrt(np.abs(entries) + RIDGE**2)  # Cauchy's tails are so flat that the usual ridge would stall a fit.
+    # Cauchy's tails are so flat that an outright ridge would stall a fit, so it is added after scaling.
+    scale = np.sqrt(np.where(np.abs(entries) > RIDGE**2, np.abs(entries), 1))
     scale = scale[..., None] * scale[..., None, :]
     values, vectors = np.linalg.eigh(matrices / scale)
     return scale * ((vectors * (np.abs(values) + RIDGE)[..., None, :]) @ vectors.mT)

@@ -22,6 +22,8 @@ SCREEN_MARGIN = 2.0
 # Fitting a model costs as much as this many more cells would, and screening as this many more rows.
 FIT_OVERHEAD = 40
 SCREEN_OVERHEAD = 1000
+# Screening goes row by row, so on a tall table it costs as much as several fits to the counts.
+FEWEST_TO_SCREEN = 4
 
 
 class Estimate(NamedTuple):
@@ -137,7 +139,7 @@ class OrdinalScore:
         return cells, parameters
 
     def _worth_screening(self, family: Family, candidates: Sequence[int]) -> bool:
-        if not candidates or self.counter.sizes[family[0]] == 1:
+        if len(candidates) < FEWEST_TO_SCREEN or self.counter.sizes[family[0]] == 1:
             return False
         fitting = len(candidates) * self.effort((family[0], (*family[1], candidates[0])))
-        return fitting > self.counter.rows + SCREEN_OVERHEAD
+        return fitting > self.counter.rows + 2 * self.effort(family) + SCREEN_OVERHEAD

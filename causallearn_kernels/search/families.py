@@ -126,11 +126,13 @@ class Families:
         )
 
     def contenders(self, child: int) -> list[tuple[float, int]]:
-        """The scored parent sets that beat all their subsets, cheapest first. No other is in a best DAG."""
-        kept: list[tuple[float, int]] = []
-        for parents, cost in sorted(self.scored[child].items(), key=lambda item: (item[1], item[0])):
-            if all(other & ~parents for _, other in reversed(kept)) and self.permits(child, parents):
-                kept.append((cost, parents))
-                if parents == self.required[child]:
-                    break
-        return kept
+        """The scored parent sets that no set with a parent less beats, cheapest first. No other is in a best DAG."""
+        scored, required = self.scored[child], self.required[child]
+        ceiling = scored.get(required, inf)
+        return sorted(
+            (cost, parents)
+            for parents, cost in scored.items()
+            if cost <= ceiling
+            and self.permits(child, parents)
+            and all(cost < scored.get(parents ^ 1 << k, inf) for k in members(parents ^ required))
+        )

@@ -16,7 +16,7 @@ from causallearn_kernels.search.orders import Order
 from causallearn_kernels.search.parent_sets import score_contenders
 
 # The exact search is tried if scoring every family would take at most the first effort, and given up at the second.
-EXACT_WORTH_TRYING = 1.2e7
+EXACT_WORTH_TRYING = 1.4e7
 EXACT_BUDGET = 2.5e6
 EXACT_NODES = 18
 # A DAG came close if it costs at most this many typical edges more than the best. More finds better optima, slower.

@@ -9,6 +9,8 @@ from random import Random
 
 from causallearn_kernels.search.families import TIE, Families, Family, members, parent_sets, to_dag
 
+NO_CHOICE = (inf, 0)
+
 
 class Menu(dict[int, tuple[float, int]]):
     """One child's cheapest contender, as (cost, parents), by the set of its candidates that are available."""
@@ -19,8 +21,11 @@ class Menu(dict[int, tuple[float, int]]):
 
     def __missing__(self, available: int) -> tuple[float, int]:
         absent = self.candidates ^ available
-        self[available] = next((entry for entry in self.contenders if not entry[1] & absent), (inf, 0))
-        return self[available]
+        for entry in self.contenders:
+            if not entry[1] & absent:
+                self[available] = entry
+                return entry
+        return NO_CHOICE
 
 
 class Order:
@@ -28,10 +33,10 @@ class Order:
 
     def __init__(self, families: Families, nodes: list[int]) -> None:
         self._families = families
-        self._menus = [Menu([(inf, 0)])] * families.width
+        self._menus = [Menu([NO_CHOICE])] * families.width
         self._seen = [0] * families.width
         self.nodes, self._position = list(nodes), [0] * families.width
-        self._before, self.chosen = [0] * families.width, [(inf, 0)] * families.width
+        self._before, self.chosen = [0] * families.width, [NO_CHOICE] * families.width
         self.refresh()
 
     @property

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import causallearn_kernels as ck
-from causallearn_kernels.ordinal import screening
+from causallearn_kernels.ordinal import bundles, screening
 from causallearn_kernels.ordinal.cells import TALL_ROWS, Counter
 from causallearn_kernels.ordinal.links import LINKS
 from causallearn_kernels.ordinal.score import OrdinalScore
@@ -44,6 +44,15 @@ def test_a_batch_of_mixed_shapes_scores_as_each_alone(link):
     codes, families = uneven_codes(1, 400), all_families(5, 3)[::2]
     alone = [OrdinalScore(codes, link).misfits([family])[0] for family in families]
     assert OrdinalScore(codes, link).misfits(families) == pytest.approx(alone, abs=1e-5)
+
+
+@pytest.mark.parametrize("entries_per_cell", [2, 50])
+def test_bundling_parents_changes_no_score(entries_per_cell, monkeypatch):
+    codes, families = uneven_codes(1, 2000), all_families(5, 4)
+    plain = OrdinalScore(codes).misfits(families)
+    monkeypatch.setattr(bundles, "ENTRIES_PER_CELL", entries_per_cell)
+    assert len(bundles.bundle(Counter(codes).cells([(3, (1, 4, 2, 0))]))[0].shape) < 5
+    assert OrdinalScore(codes).misfits(families) == pytest.approx(plain, abs=1e-6)
 
 
 @given(st.integers(0, 10**6), st.integers(10, 80), st.sampled_from(["probit", "logit", "cloglog", "loglog"]))

@@ -99,8 +99,9 @@ def test_bounds_skip_sets_but_lose_no_contender(kind, rows, constrained, monkeyp
     parent_sets.score_contenders(bounded)
     plain.evaluate(product(range(8), range(256)))
     assert sum(map(len, bounded.scored)) < sum(map(len, plain.scored))
-    for child in range(8):
-        assert [s for _, s in bounded.contenders(child)] == [s for _, s in plain.contenders(child)]
+    for child, costs in enumerate(plain.scored):
+        needed = {s for s in costs if all(costs[s] < costs[t] for t in costs if t != s and t & s == t)}
+        assert needed <= {s for _, s in bounded.contenders(child)}
 
 
 def steepest_descent(families, dag):

@@ -96,5 +96,7 @@ if __name__ == "__main__":
     arguments = parse_arguments()
     try:
         analyse(read_survey(arguments), arguments)
+    except pd.errors.ParserError as error:
+        sys.exit(f"{str(error).strip()}. Give the separator with --sep, or skip rows above the header with --skiprows.")
     except (OSError, ValueError, TypeError) as error:
-        sys.exit(f"{error}\n(--help lists this script's options for reading, dropping and typing columns.)")
+        sys.exit(f"{error} (--help lists this script's options for reading, dropping and typing columns.)")

@@ -253,6 +253,7 @@ def cycle(*values):
         (["n/a", *range(1, ROWS)], "'n/a'"),
         (cycle(1, 2, 3, "*"), r"'\*'"),
         (cycle("Yes", "yes ", "no"), "'yes '"),
+        (cycle("yes", "yes\u200b", "no"), "case or spaces"),
         ([f"id{k}" for k in range(ROWS)], "identifier"),
         (table().b, "copy of 'b'"),
         (32 - 1.8 * table().b, "copy of 'b'"),
@@ -304,8 +305,8 @@ def test_a_misread_file_is_refused_with_the_fix(search, text, fix):
         search(pd.read_csv(io.StringIO(text)))
 
 
-def test_empty_rows_change_nothing(search):
-    padded = CSV.replace("\n", "\n,,,\n", 3) + ",,,\n" * 50
+def test_empty_rows_and_trailing_separators_change_nothing(search):
+    padded = (CSV.replace("\n", "\n,,,\n", 3) + ",,,\n" * 50).replace("\n", ",,\n")
     found, warned = with_warnings(search, pd.read_csv(io.StringIO(padded)))
     assert_same(found, plain(search))
     assert warned == []

@@ -17,6 +17,7 @@ MAX_DISCRETE_VALUES = 16
 IDENTIFIER_SHARE = 0.9
 
 NUMBER_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+INVISIBLE = "[\x00-\x08\u00ad\u200b-\u200f\ufeff]"
 DATE_AS_TEXT = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})([ T]\d.*)?\s*"
 NUMBER_AS_TEXT = r"\s*[-+−$€£]?\s*(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?\s*"
 
@@ -136,7 +137,8 @@ def _refuse_numbers_as_text(cells: pd.Series, name: str) -> None:
 
 
 def _refuse_respellings(labels: pd.Series, name: str) -> None:
-    plain = labels.str.normalize("NFKC").str.casefold().str.split().str.join(" ")
+    visible = labels.str.normalize("NFKC").str.replace(INVISIBLE, "", regex=True)
+    plain = visible.str.casefold().str.split().str.join(" ")
     repeated = plain[plain.duplicated()]
     if len(repeated):
         first, second = labels[plain == repeated.iloc[0]].iloc[:2]

@@ -5,6 +5,14 @@ import re
 import pandas as pd
 
 SEPARATORS = (";", "\t", "|")
+UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?")
+
+
+def without_blank_tail(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame without the last columns that have neither a name nor a value, as spreadsheets export them."""
+    while frame.shape[1] > 1 and UNNAMED.fullmatch(str(frame.columns[-1])) and frame.iloc[:, -1].isna().all():
+        frame = frame.iloc[:, :-1]
+    return frame
 
 
 def refuse_misread(frame: pd.DataFrame) -> None:
@@ -23,7 +31,7 @@ def refuse_misread(frame: pd.DataFrame) -> None:
     if len(names) == 1 and (isinstance(frame.index, pd.MultiIndex) or any(s in first_row for s in SEPARATORS)):
         raise _title_row(f"The table has one column, {names[0]!r}")
 
-    unnamed = [name for name in names if re.fullmatch(r"Unnamed: \d+(\.\d+)?", name)]
+    unnamed = [name for name in names if UNNAMED.fullmatch(name)]
     filled = [name for name in unnamed if frame.iloc[:, names.index(name)].notna().any()]
     saved_index = [name for name in filled if name.startswith("Unnamed: 0")]
     if filled and filled == saved_index:

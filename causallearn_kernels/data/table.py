@@ -11,7 +11,7 @@ import pandas as pd
 
 from causallearn_kernels.data.columns import KINDS, Kind, read_column
 from causallearn_kernels.data.frames import Cells, as_columns
-from causallearn_kernels.data.misreading import refuse_misread
+from causallearn_kernels.data.misreading import refuse_misread, without_blank_tail
 from causallearn_kernels.data.options import check_choice
 
 Types = Mapping[Any, Kind] | Kind | None
@@ -105,10 +105,10 @@ def as_table(
         if not (node_names is None and types is None and levels is None):
             raise ValueError("This table is already typed. Pass node_names, types and levels along with the raw data.")
         return data
-    columns = as_columns(data, node_names)
-    if isinstance(data, pd.DataFrame):
+    if isinstance(data, pd.DataFrame) and not data.empty:
+        data = without_blank_tail(data)
         refuse_misread(data)
-    return _read_columns(columns, types, levels)
+    return _read_columns(as_columns(data, node_names), types, levels)
 
 
 def as_variables(*, types: Types = None, levels: Levels = None, **variables: Any) -> tuple[Table, list[list[int]]]:

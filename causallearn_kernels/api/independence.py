@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.table import Levels, Types, as_variables
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.kernels.outcome import KernelTestResult, NoVariationError, TooFewRowsError
@@ -27,6 +28,7 @@ def hsic(x: Any, y: Any, *, types: Types = None, levels: Levels = None, **option
     return hscic(x, y, types=types, levels=levels, **options)
 
 
+@lists_its_options
 def hscic(
     x: Any,
     y: Any,

@@ -21,7 +21,7 @@ SEARCH_ROWS = 8000
 # A wave is followed up if it explains this many times the noise variance, which chance alone seldom gives.
 PROMISING = 15.0
 # The fit is kept if each of its parameters explains this many times the noise variance.
-CONVINCING = 3.0
+CONVINCING = 1.5
 STEPS = 4
 # From this many rows on, what the basis misses of a variable's shape is large enough to matter.
 SHAPE_ROWS = 3000
@@ -54,14 +54,16 @@ class Pursuit:
     def find(self, target: np.ndarray) -> Ridge | None:
         """The ridge function that explains most of what the basis leaves of `target`, if there is a clear one."""
         regression = self._regression
-        residual = regression.residuals(target)
-        sample = residual[self._rows]
-        power = (self._waves[0] @ sample) ** 2 + (self._waves[1] @ sample) ** 2
-        # The basis has absorbed a part of each wave, and of the noise along it.
-        if 2 * power.max() <= PROMISING * (sample @ sample) * regression.spare_rows / regression.rows:
+        coordinates = regression.coordinates(target)
+        residual = regression.subtract(target, coordinates)
+        # The products absorb much of a ridge, so it may show only against the columns' own functions.
+        additive = regression.subtract(target, coordinates[: regression.basis.tier_ends[1]])
+        direction = self._best_wave(residual, regression.freedom[-1])
+        if direction is None:
+            direction = self._best_wave(additive, regression.freedom[1])
+        if direction is None:
             return None
 
-        direction = _frequencies(len(self._z))[power.argmax()]
         for _ in range(STEPS):  # Gauss-Newton on the direction
             direction = direction / ((direction @ self._z).std() + 1e-6)
             bumps, slopes = self._bumps(direction @ self._z)
@@ -86,6 +88,14 @@ class Pursuit:
         scores = ndtri(ranks / (len(fitted[self._rows]) + 1)).astype(np.float32)
         left = self._regression.residuals(self._bumps(scores)[0])
         return _solve(left, scores)[1] @ left
+
+    def _best_wave(self, residual: np.ndarray, freedom: float) -> np.ndarray | None:
+        """The frequency of the wave that explains most of `residual`, if that is more than chance."""
+        sample = residual[self._rows]
+        power = (self._waves[0] @ sample) ** 2 + (self._waves[1] @ sample) ** 2
+        # The regression has absorbed a part of each wave, and of the noise along it.
+        promising = 2 * power.max() > PROMISING * (sample @ sample) * (1 - freedom / self._regression.rows)
+        return _frequencies(len(self._z))[power.argmax()] if promising else None
 
     def _bumps(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Gaussian bumps over the range of a standardised index, and their derivatives."""

@@ -14,12 +14,12 @@ from causallearn_kernels.search.ledger import Ledger
 
 def hidden_causes(adjacent: np.ndarray, votes: list[Vote], test: Ledger, alpha: float, max_k: int | None) -> np.ndarray:
     """The symmetric matrix of the edges to mark `<->`."""
-    # For the edge from b to c: the far ends of clear colliders at b, and of triples that deny a collider at b.
-    clear, denied = defaultdict(list), defaultdict(list)
-    for (x, middle, y, p_with, _), weight in votes:
+    # For the edge from b to c: the far ends of colliders at b, and of triples that deny a collider at b.
+    colliding, denied = defaultdict(list), defaultdict(list)
+    for (x, middle, y, p_with, p_without), weight in votes:
         for far, near in ((x, y), (y, x)):
-            if weight > 0 and p_with <= alpha:
-                clear[middle, near].append(far)
+            if p_without > p_with:
+                colliding[middle, near].append(far)
             elif weight < 0:
                 denied[middle, near].append(far)
     sure_arcs = {arc for vote in votes if vote.weight >= SURE for arc in vote.arcs}
@@ -34,10 +34,10 @@ def hidden_causes(adjacent: np.ndarray, votes: list[Vote], test: Ledger, alpha: 
     def supported(b: int, c: int) -> bool:
         # Every arrow into b must collide with the one from c.
         agreed = not any((far, b) in sure_arcs for far in denied[b, c])
-        return agreed and all(stays_apart(a, c, d) for a in clear[b, c] for d in clear[c, b])
+        return agreed and all(stays_apart(a, c, d) for a in colliding[b, c] for d in colliding[c, b])
 
     hidden = np.zeros(adjacent.shape, dtype=bool)
-    for b, c in clear:
-        if b < c and (c, b) in clear:
+    for b, c in colliding:
+        if b < c and (c, b) in colliding:
             hidden[b, c] = hidden[c, b] = supported(b, c) and supported(c, b)
     return hidden

@@ -7,6 +7,7 @@ import numpy as np
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import (
     ARROW,
+    arrowheads,
     directed,
     from_skeleton,
     undirected,
@@ -45,10 +46,15 @@ class Orientation:
 
     def by_colliders(self, votes: list[Vote]) -> None:
         """KCL-2, heaviest vote first. A vote that contradicts the arrows so far is counted but not followed."""
+        heads = arrowheads(self.marks)
+        bidirected, triples = heads & heads.T, []
         for vote in votes:
             for arc in vote.arcs:
                 self.votes[arc] += 1
-        self._record("unshielded vote", orient_colliders(self.marks, [vote.triple for vote in votes], self._knowledge))
+            # An edge that is `<->` has its arrowhead, and must not count as a step on a directed path.
+            if ends := [end for end, middle in vote.arcs if not bidirected[end, middle]]:
+                triples.append(vote.triple._replace(x=ends[0], y=ends[-1]))
+        self._record("unshielded vote", orient_colliders(self.marks, triples, self._knowledge))
 
     def by_noise(self, noise_test: NoiseTest) -> None:
         """Orient the edges for which an additive-noise model fits in one direction only."""

@@ -1,29 +1,17 @@
 """causal-learn's PC and FCI on any table, with the kernel test."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from inspect import signature
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
+from causallearn_kernels.api.constraint_problem import ConstraintProblem
 from causallearn_kernels.api.discovery import Discovery
-from causallearn_kernels.data.options import check_alpha, check_choice, check_count
+from causallearn_kernels.data.options import check_choice, check_count
 from causallearn_kernels.data.screening import search_table
-from causallearn_kernels.data.table import Levels, Table, Types
-from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.graph.marks import reorder
-from causallearn_kernels.host.any_test import make_test
+from causallearn_kernels.data.table import Levels, Types
 from causallearn_kernels.host.fci import run_fci
-from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.host.pc import MAX_P, SUREST_FIRST, UC_PRIORITIES, UC_RULES, run_pc
-from causallearn_kernels.search.ledger import Ledger
-from causallearn_kernels.search.progress import progress_bar
-from causallearn_kernels.search.workers import Given
-
-# The record of tests, and the host's own, grow with the square of this.
-MAX_COLUMNS = 500
 
 
 def pc(
@@ -91,12 +79,20 @@ def pc(
     priority = check_choice("uc_priority", check_count("uc_priority", uc_priority, -1), UC_PRIORITIES)
     if rule == 2 and priority in (0, 1):
         raise ValueError("uc_rule=2 takes uc_priority 2, 3 or 4.")
-    search = partial(run_pc, stable=stable, uc_rule=rule, uc_priority=priority)
     table = search_table(data, node_names=node_names, types=types, levels=levels)
     test_options["indep_test"] = indep_test
-    return _discover(
-        pc, search, table, alpha, max_k, background_knowledge, test_options, show_progress, verbose, n_jobs
-    )
+    problem = ConstraintProblem(pc, table, alpha, max_k, background_knowledge, test_options)
+    with problem.testing(show_progress, verbose, n_jobs) as test:
+        marks = run_pc(
+            test,
+            problem.alpha,
+            problem.knowledge,
+            max_k=problem.max_k,
+            stable=stable,
+            uc_rule=rule,
+            uc_priority=priority,
+        )
+    return problem.result(marks, test)
 
 
 def fci(
@@ -148,64 +144,9 @@ def fci(
         if max_k not in (None, depth):
             raise ValueError("depth is causal-learn's name for max_k. Pass only one of the two.")
         max_k = depth
-    search = partial(run_fci, max_path_length=check_count("max_path_length", max_path_length, -1))
+    longest = check_count("max_path_length", max_path_length, -1)
     table = search_table(data, node_names=node_names, types=types, levels=levels)
-    return _discover(
-        fci, search, table, alpha, max_k, background_knowledge, test_options, show_progress, verbose, n_jobs
-    )
-
-
-def _discover(
-    call: Callable[..., Discovery],
-    search: Callable[..., np.ndarray],
-    table: Table,
-    alpha: float,
-    max_k: int | None,
-    background_knowledge: BackgroundKnowledge | None,
-    test_options: dict[str, Any],
-    show_progress: bool,
-    verbose: bool,
-    n_jobs: int | None,
-) -> Discovery:
-    """Run `search` on the columns in their canonical order, and report in the user's order."""
-    method = call.__name__.upper()
-    alpha = check_alpha(alpha)
-    max_k = None if max_k is None else check_count("max_k", max_k)
-    if table.width > MAX_COLUMNS:
-        raise ValueError(
-            f"{method} is limited to {MAX_COLUMNS:,} columns, since it tests every pair, and the data has "
-            f"{table.width:,}. Select the columns of interest first."
-        )
-    order = table.canonical_order()
-    knowledge = read_knowledge(background_knowledge, table.names).select(order)
-    try:
-        test = make_test(table, **test_options)
-    except TypeError as error:
-        raise TypeError(f"{error} The options of ck.{call.__name__} itself are {_own_options(call)}.") from None
-
-    def ask(x: int, y: int, given: Given) -> float:
-        # The test sees the user's order, since its options may refer to columns by position.
-        return test(order[x], order[y], [order[k] for k in given])
-
-    def report(x: int, y: int, given: Given, pvalue: float) -> None:
-        bar.update()
-        if verbose:
-            first, second, *rest = (table.names[order[k]] for k in (x, y, *given))
-            bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
-
-    ledger = Ledger(ask, table.width, report, n_jobs)
-    with one_blas_thread(), progress_bar(show_progress, f"{method}, tests") as bar:
-        marks = search(ledger, alpha, knowledge, max_k=max_k)
-
-    back = np.argsort(order)
-    sets = {
-        (order[x], order[y]): [order[k] for k in given]
-        for (x, y), given in ledger.separating_sets(alpha).items()
-        if not marks[x, y]
-    }
-    evidence = {"pvalue": reorder(ledger.largest, back)}
-    return Discovery(method, table, reorder(marks, back), evidence=evidence, separating_sets=sets)
-
-
-def _own_options(call: Callable[..., Discovery]) -> str:
-    return ", ".join(list(signature(call).parameters)[1:-1])
+    problem = ConstraintProblem(fci, table, alpha, max_k, background_knowledge, test_options)
+    with problem.testing(show_progress, verbose, n_jobs) as test:
+        marks = run_fci(test, problem.alpha, problem.knowledge, max_k=problem.max_k, max_path_length=longest)
+    return problem.result(marks, test)

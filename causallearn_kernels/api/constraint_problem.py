@@ -20,7 +20,7 @@ from causallearn_kernels.search.progress import progress_bar
 from causallearn_kernels.search.workers import Given
 
 # The record of tests, and the host's own, grow with the square of this.
-MAX_COLUMNS = 1000
+MAX_COLUMNS = 500
 
 
 class ConstraintProblem:

@@ -39,12 +39,11 @@ def weigh_triples(marks: np.ndarray, test: Ledger, max_k: int | None = None) -> 
     for (x, y), between in middles.items():
         for given in offered[x] + offered[y]:
             test(x, y, given)
-        tried = test.pvalues(x, y)
-        best = max(tried, key=tried.__getitem__)
-        for middle in between:
-            # The best set may be too large to have met its closest rival yet.
-            if len(rival := set(best) ^ {middle}) <= (len(rival) if max_k is None else max_k):
+        best = set(test.best_set(x, y))  # It may be too large to have met its closest rivals yet.
+        for rival in (best ^ {middle} for middle in between):
+            if max_k is None or len(rival) <= max_k:
                 test(x, y, rival)
+        tried = test.pvalues(x, y)
         for middle in between:
             p_with = max((p for given, p in tried.items() if middle in given), default=0.0)
             p_without = max(p for given, p in tried.items() if middle not in given)

@@ -63,13 +63,14 @@ class Ledger:
         """The p-value of each set tried for this pair."""
         return self._pvalues[min(x, y), max(x, y)]
 
+    def best_set(self, x: int, y: int) -> Given:
+        """The set with the largest p-value among those tried for this pair."""
+        tried = self.pvalues(x, y)
+        return max(tried, key=tried.__getitem__)
+
     def separating_sets(self, alpha: float) -> dict[tuple[int, int], Given]:
-        """For each pair x < y that some test found independent, the set with the largest p-value."""
-        return {
-            pair: max(tried, key=tried.__getitem__)
-            for pair, tried in self._pvalues.items()
-            if self.largest[pair] > alpha
-        }
+        """The best set of each pair x < y that some test found independent."""
+        return {pair: self.best_set(*pair) for pair in self._pvalues if self.largest[pair] > alpha}
 
 
 def _in_order(given: Iterable[int]) -> Given:

@@ -25,11 +25,11 @@ def main():
 
     search = getattr(ck, args.search)
     data, _ = ck.simulate("likert" if args.search == "ocd" else "nonlinear", nodes=args.nodes, rows=args.rows)
-    ck.stability(search, data, 1)
+    ck.stability(search, data, resamples=1)
 
     def timed(n_jobs):
         start = time.perf_counter()
-        found = ck.stability(search, data, args.resamples, n_jobs=n_jobs, show_progress=False)
+        found = ck.stability(search, data, resamples=args.resamples, n_jobs=n_jobs, show_progress=False)
         return time.perf_counter() - start, found.edges
 
     serial, expected = timed(1)

@@ -13,7 +13,7 @@ from causallearn_kernels.data.frames import as_columns
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.study.metrics import METRICS, read_truth, score_marks
 from causallearn_kernels.study.reading import marks_by_name
-from causallearn_kernels.study.running import run_all, without_bar
+from causallearn_kernels.study.running import quietly, run_all, wants_array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,7 +63,9 @@ def compare(
     for role, given in (("methods", methods), ("problems", problems)):
         if not isinstance(given, Mapping):
             raise TypeError(f"{role} must be a dict by name, not a {type(given).__name__}.")
-    searches = {name: partial(method, **without_bar(method)) for name, method in methods.items()}
+        if not given:
+            raise ValueError(f"{role} is empty, so there is nothing to compare.")
+    searches = {name: quietly(method) for name, method in methods.items()}
     prepared = {name: _prepare(name, problem, against) for name, problem in problems.items()}
     pairs = [(method, problem) for problem in problems for method in methods]
     jobs = [(searches[method], *prepared[problem], against) for method, problem in pairs]
@@ -160,8 +162,7 @@ def _prepare(name: Hashable, problem: Any, against: str) -> tuple[Any, list[str]
 
 def _attempt(search: partial, data: Any, columns: list[str], truth: Any, against: str) -> dict[str, Any]:
     try:
-        wants_array = str(getattr(search.func, "__module__", "")).startswith("causallearn.")
-        own_copy = np.array(data, dtype=float) if wants_array else deepcopy(data)
+        own_copy = np.array(data, dtype=float) if wants_array(search) else deepcopy(data)
         start = time.perf_counter()
         result = search(own_copy)
         outcome = {"seconds": time.perf_counter() - start}

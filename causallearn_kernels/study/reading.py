@@ -31,7 +31,7 @@ def read_graph(result: Any) -> tuple[np.ndarray, tuple[str, ...]]:
             marks = np.where(np.isnan(weights), ARROW, from_dag(np.nan_to_num(weights).T != 0))
             return marks, default_names(len(marks))
     raise TypeError(
-        f"A {type(result).__name__} is not a graph that can be read. Return a Discovery, a result of causal-learn or "
+        f"A {type(result).__name__} is not a graph that can be read. Use a Discovery, a result of causal-learn or "
         "a networkx graph. For a matrix in which [i, j] means i -> j, that is networkx.DiGraph(matrix)."
     )
 

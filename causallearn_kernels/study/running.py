@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from joblib import Parallel, delayed
@@ -27,11 +28,18 @@ def run_all(
     return results
 
 
-def without_bar(search: Callable[..., Any]) -> dict[str, bool]:
-    """The option that silences the search's own progress bar, if it has one."""
+def quietly(search: Callable[..., Any], /, **options: Any) -> partial:
+    """The search with these options, and without a progress bar of its own."""
     if not callable(search):
         raise TypeError(f"A search must be a function such as ck.kcl, not a {type(search).__name__}.")
-    return {"show_progress": False} if "show_progress" in inspect.signature(search).parameters else {}
+    if "show_progress" in inspect.signature(search).parameters:
+        options["show_progress"] = False
+    return partial(search, **options)
+
+
+def wants_array(search: partial) -> bool:
+    """Whether this is one of causal-learn's own searches, which take no DataFrame."""
+    return str(getattr(search.func, "__module__", "")).startswith("causallearn.")
 
 
 def _on_one_thread(task: Callable[..., Any], *job: Any) -> Any:

@@ -8,8 +8,9 @@ from scipy.sparse.csgraph import connected_components
 from causallearn_kernels.graph.marks import ARROW, directed, has_cycle, skeleton, undirected, unshielded_triples
 from causallearn_kernels.graph.orientation import meek
 
-# The range takes time exponential in the size of undirected cliques. This many steps take a few seconds.
-MAX_STEPS = 5000
+# The range takes time exponential in the size of undirected cliques. This many groups cover a clique of ten nodes,
+# and take about ten seconds.
+MAX_GROUPS = 1024
 
 
 class UndefinedSID(ValueError):
@@ -41,10 +42,11 @@ def sid_range(found: np.ndarray, truth: np.ndarray) -> tuple[int, int]:
     def within_group(marks: np.ndarray, group: np.ndarray) -> np.ndarray:
         key = group.tobytes(), marks[group].astype(np.int8).tobytes()
         if key not in known:
-            if len(known) > MAX_STEPS:
+            if len(known) >= MAX_GROUPS:
                 raise UndefinedSID("the graph stands for too many DAGs")
-            a, b = np.argwhere(undirected(marks) & group)[0]
-            lows, highs = np.transpose([over_groups(_direct(marks, *arc), group) for arc in ((a, b), (b, a))])
+            # In each DAG, some node of the group comes first.
+            firsts = np.flatnonzero(group & ~directed(marks)[group].any(axis=0))
+            lows, highs = np.transpose([over_groups(_away_from(first, marks), group) for first in firsts])
             known[key] = np.array([min(lows), max(highs)])
         return known[key]
 
@@ -60,7 +62,8 @@ def _refuse_undefined(found: np.ndarray, truth: np.ndarray) -> None:
     # If any DAG fits, then Meek's rules lead to one whichever way each open edge is taken.
     member = meek(found)
     while undirected(member).any():
-        member = _direct(member, *np.argwhere(undirected(member))[0])
+        member[tuple(np.argwhere(undirected(member))[0])] = ARROW
+        member = meek(member)
     if not is_dag(member) or _colliders(member) != _colliders(found):
         raise UndefinedSID("the graph stands for no DAG")
     if find_spec("gadjid") is None:
@@ -73,9 +76,10 @@ def _sid(dag: np.ndarray, truth: np.ndarray) -> int:
     return gadjid.sid(directed(truth).astype(np.int8), dag.astype(np.int8), edge_direction="from row to column")[1]
 
 
-def _direct(marks: np.ndarray, cause: int, effect: int) -> np.ndarray:
+def _away_from(node: int, marks: np.ndarray) -> np.ndarray:
+    """Direct the node's `---` edges away from it, and whatever follows from that."""
     marks = marks.copy()
-    marks[effect, cause] = ARROW
+    marks[undirected(marks)[node], node] = ARROW
     return meek(marks)
 
 

@@ -83,6 +83,8 @@ def simulate(
     for node in nx.topological_sort(dag):
         variables[node] = mechanism([variables[parent].cause for parent in dag.predecessors(node)], setting)
     data = pd.DataFrame({node: variables[node].observed for node in dag if not dag.nodes[node].get("hidden")})
+    if data.empty:
+        raise ValueError("The graph has no node that is not hidden, so there is nothing to observe.")
     if missing:
         nullable = data.astype(dict.fromkeys(data.select_dtypes(bool), "boolean"))
         data = nullable.mask(rng.random(data.shape) < missing)
@@ -104,6 +106,8 @@ def _random_dag(nodes: int | None, edges: int | None, rng: np.random.Generator) 
 
 
 def _given_dag(graph: Any) -> nx.DiGraph:
+    if not isinstance(graph, Iterable):
+        raise TypeError(f"graph= must be a networkx DiGraph or (cause, effect) pairs, not a {type(graph).__name__}.")
     dag = nx.DiGraph(graph)
     if not nx.is_directed_acyclic_graph(dag):
         raise ValueError(f"graph= must be directed and acyclic, and it has the cycle {nx.find_cycle(dag)}.")

@@ -14,15 +14,15 @@ from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Table, Types
 from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, directed, skeleton
 from causallearn_kernels.study.reading import marks_by_name
-from causallearn_kernels.study.running import run_all, without_bar
+from causallearn_kernels.study.running import quietly, run_all, wants_array
 
 
 def stability(
     search: Callable[..., Any],
-    data: Any,
     /,
-    resamples: int = 100,
+    data: Any,
     *,
+    resamples: int = 100,
     fraction: float = 0.5,
     threshold: float = 0.6,
     node_names: Sequence[Any] | None = None,
@@ -41,7 +41,7 @@ def stability(
     Parameters
     ----------
     search
-        `kcl`, `pc`, `fci`, `ocd` or `ges`, or a function that hands its one argument to them.
+        `kcl`, `pc`, `fci`, `ocd` or `ges`, a function that hands its one argument to them, or one of causal-learn's.
     data, node_names, types, levels
         As for the search.
     resamples
@@ -75,7 +75,7 @@ def stability(
     0   rain    mud  -->      1.0
     1   hose    mud  -->      1.0
     """
-    run = partial(search, **without_bar(search), **options)
+    run = quietly(search, **options)
     resamples = check_count("resamples", resamples, 1)
     if check_positive("fraction", fraction) >= 1:
         raise ValueError(f"fraction must be below 1, such as 0.5, or all subsamples are alike; it is {fraction}.")
@@ -105,17 +105,18 @@ def stability(
     )
 
 
-def _search_subsample(search: Callable[..., Any], table: Table, size: int, seed: int) -> tuple[np.ndarray, list[str]]:
+def _search_subsample(search: partial, table: Table, size: int, seed: int) -> tuple[np.ndarray, list[str]]:
     """The marks found on one subsample, and the warnings, which a worker could not show to the user."""
-    rows = np.sort(np.random.default_rng(seed).choice(table.rows, size, replace=False))
+    sample = table.sample(np.sort(np.random.default_rng(seed).choice(table.rows, size, replace=False)))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
-            result = search(table.sample(rows))
+            result = search(sample.values if wants_array(search) else sample)
         except ValueError as error:
             error.add_note(f"The search ran on {size} of the {table.rows} rows. For more, raise fraction=.")
             raise
-    return marks_by_name(result, table.names).astype(np.int8), list(dict.fromkeys(str(w.message) for w in caught))
+    marks = marks_by_name(result, table.names, columns=table.names)
+    return marks.astype(np.int8), list(dict.fromkeys(str(warning.message) for warning in caught))
 
 
 def _shares(graphs: np.ndarray) -> dict[str, np.ndarray]:

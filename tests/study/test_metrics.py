@@ -94,6 +94,12 @@ def test_sid_range_equals_brute_force(seed, edges, kind):
     np.testing.assert_equal((scores["sid_low"], scores["sid_high"]), (min(distances), max(distances)))
 
 
+def test_sid_range_of_a_clique():
+    order = nx.DiGraph(combinations(range(6), 2))
+    scores = ck.metrics(nx.complete_graph(6), order)
+    assert (scores["sid_low"], scores["sid_high"]) == (0, 6 * 5)
+
+
 def test_sid_range_of_a_class_too_large_to_list():
     chains = nx.disjoint_union_all([nx.path_graph(3, nx.DiGraph)] * 30)  # 3^30 DAGs
     scores = ck.metrics(chains.to_undirected(), chains)
@@ -110,7 +116,7 @@ def test_sid_range_of_a_class_too_large_to_list():
     ],
 )
 def test_an_undefined_sid_is_explained(found, reason, monkeypatch):
-    monkeypatch.setattr(sid, "MAX_STEPS", 3)
+    monkeypatch.setattr(sid, "MAX_GROUPS", 3)
     scores = ck.metrics(found, nx.path_graph(4, nx.DiGraph))
     assert np.isnan(scores["sid_low"])
     assert reason in scores["sid_note"]

@@ -18,7 +18,7 @@ PROBLEM = ck.simulate("mixed", nodes=5, rows=300, effect=0.6)
 
 
 def study(**options):
-    support = ck.stability(ck.pc, PROBLEM[0], 6, **options).support
+    support = ck.stability(ck.pc, PROBLEM[0], resamples=6, **options).support
     scores = ck.compare({"PC": ck.pc, "FCI": lambda data: ck.fci(data)}, {"one": PROBLEM}, **options)
     return pd.concat([support, scores.drop(columns="seconds")])
 
@@ -62,9 +62,9 @@ def test_a_dask_cluster_gives_the_same_result():
 
 def test_one_bar_that_can_be_silenced(monkeypatch, capsys):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    ck.stability(ck.pc, PROBLEM[0], 3)
+    ck.stability(ck.pc, PROBLEM[0], resamples=3)
     assert {line.split(":")[0] for line in capsys.readouterr().err.splitlines() if line.strip()} == {"Subsamples"}
-    ck.stability(ck.pc, PROBLEM[0], 3, show_progress=False)
+    ck.stability(ck.pc, PROBLEM[0], resamples=3, show_progress=False)
     assert capsys.readouterr() == ("", "")
 
 

@@ -98,6 +98,7 @@ def test_a_seed_fixes_a_finite_table(kind, nodes, rows, seed):
         ({"graph": [(1, 2)], "nodes": 2}, "either"),
         ({"hidden": ["Q"]}, "'Q'"),
         ({"nodes": 3, "hidden": 1}, "non-adjacent"),
+        ({"graph": [(1, 2)], "hidden": [1, 2]}, "nothing to observe"),
         ({"missing": 5}, "share"),
         ({"kind": "noisy-or", "effect": 2}, "fixed"),
     ],

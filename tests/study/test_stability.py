@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from causallearn.search.ConstraintBased.PC import pc
 
 import causallearn_kernels as ck
 
@@ -33,12 +34,12 @@ def written(found):
 
 def test_shares_are_counted_per_edge_and_direction(data):
     graphs = [["c --> a", "a --> b"]] * 6 + [["a --> c"]] * 2 + [["a <-> c"], []]
-    found = ck.stability(scripted(*graphs), data, 10)
+    found = ck.stability(scripted(*graphs), data, resamples=10)
     edge = found.edges.set_index(["source", "target"]).loc["c", "a"]
     assert edge.tolist() == ["-->", 0.9, 0.6, 0.2, 0.1, 0.0]
     assert found.support.loc["a", "c"] == found.support.loc["c", "a"] == 0.9
     assert (found.direction.loc["a", "b"], found.direction.loc["b", "a"]) == (0.6, 0)
-    assert written(ck.stability(scripted(*graphs), data, 10, threshold=0.8)) == ["a --- c"]
+    assert written(ck.stability(scripted(*graphs), data, resamples=10, threshold=0.8)) == ["a --- c"]
 
 
 @pytest.mark.parametrize(
@@ -59,13 +60,13 @@ def test_shares_are_counted_per_edge_and_direction(data):
     ],
 )
 def test_the_graph_shows_only_what_the_subsamples_agree_on(data, graphs, threshold, expected):
-    assert written(ck.stability(scripted(*graphs), data, 6, threshold=threshold)) == expected
+    assert written(ck.stability(scripted(*graphs), data, resamples=6, threshold=threshold)) == expected
 
 
 def test_subsamples_differ_and_repeat_no_row_and_keep_the_whole_tables_levels():
     frame = pd.DataFrame({"id": np.arange(100.0), "rare": ["yes"] + ["no"] * 99, "few": np.arange(100) ** 2 % 37})
     seen = []
-    ck.stability(lambda table: seen.append(table) or nx.DiGraph(), frame, 20, fraction=0.2)
+    ck.stability(lambda table: seen.append(table) or nx.DiGraph(), frame, resamples=20, fraction=0.2)
     assert {len(set(table.values[:, 0])) for table in seen} == {20}
     assert len({table.values.tobytes() for table in seen}) == 20
     assert {(table.levels[1], table.kinds[2], table.whole.rows) for table in seen} == {
@@ -75,23 +76,29 @@ def test_subsamples_differ_and_repeat_no_row_and_keep_the_whole_tables_levels():
 
 @pytest.mark.parametrize("name", ["kcl", "pc", "fci", "ocd", "ges"])
 def test_each_search_finds_a_collider_stable(data, name):
-    found = ck.stability(getattr(ck, name), data, 6, fraction=0.8)
+    found = ck.stability(getattr(ck, name), data, resamples=6, fraction=0.8)
     assert found.support.loc["c", ["a", "b"]].tolist() == [1, 1]
     assert found.direction.loc[["a", "b"], "c"].min() > 0.6
     assert len(found.edges) == 2
 
 
+def test_causal_learns_own_search_gets_an_array(data):
+    assert written(ck.stability(pc, data, resamples=5, alpha=0.001)) == ["a --> c", "b --> c"]
+
+
 def test_options_reach_the_search(data):
-    found = ck.stability(ck.ocd, data, 3, search="greedy", background_knowledge=ck.knowledge(required=[("b", "a")]))
+    found = ck.stability(
+        ck.ocd, data, resamples=3, search="greedy", background_knowledge=ck.knowledge(required=[("b", "a")])
+    )
     assert found.direction.loc["b", "a"] == 1
     with pytest.raises(TypeError, match="alpah"):
-        ck.stability(ck.kcl, data, 3, alpah=0.01)
+        ck.stability(ck.kcl, data, resamples=3, alpah=0.01)
 
 
 def test_the_seed_alone_decides_the_result():
     noisy, _ = ck.simulate(nodes=5, rows=120, effect=0.5)
     first, reordered, other = (
-        ck.stability(ck.pc, frame, 8, rng=seed).support.loc[noisy.columns, noisy.columns]
+        ck.stability(ck.pc, frame, resamples=8, rng=seed).support.loc[noisy.columns, noisy.columns]
         for frame, seed in ((noisy, 1), (noisy.iloc[:, ::-1], 1), (noisy, 2))
     )
     assert first.equals(reordered)
@@ -101,7 +108,7 @@ def test_the_seed_alone_decides_the_result():
 def test_warnings_of_the_subsamples_come_as_one():
     holey, _ = ck.simulate("likert", nodes=3, rows=300, missing=0.1)
     with pytest.warns(UserWarning, match="in 4 of 4 subsamples") as caught:
-        ck.stability(ck.ocd, holey, 4)
+        ck.stability(ck.ocd, holey, resamples=4)
     assert len(caught) == 1
 
 

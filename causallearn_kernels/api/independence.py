@@ -93,10 +93,10 @@ def hscic(
     )
     given = {} if z is None or getattr(z, "shape", (0,))[1:] == (0,) or (isinstance(z, list) and not z) else {"z": z}
     table, groups = as_variables(x=x, y=y, **given, types=types, levels=levels)
-    columns = [tuple(group) for group in [*groups, []][:3]]
+    in_x, in_y, in_z, *_ = map(tuple, [*groups, []])
     try:
         with one_blas_thread():
-            return Tester(table, settings, share_rows=False).test(*columns)
+            return Tester(table, settings, share_rows=False).test(in_x, in_y, in_z)
     except NoVariationError as reason:
         warnings.warn(f"{reason}, so there is nothing to test and the p-value is 1.", stacklevel=2)
         return KernelTestResult(0.0, 1.0, reason.rows)

@@ -94,7 +94,7 @@ class HSCIC(CIT_Base):
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__ = state
         self._start_caches()
 
     def _start_caches(self) -> None:

@@ -87,7 +87,8 @@ class Expansion:
     @cached_property
     def lookup(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The functions on a grid of values, each row's place on the grid, and what rounding to the grid lost."""
-        scales, shares, codes = self._scales, self.shares, self.codes
+        scales, codes = self._scales, self.codes
+        shares: np.ndarray = self.shares
         lost = np.empty((0, len(codes)), np.float32)
         if len(shares) > 2 * self._grid_points and not self.saturated:
             position = (scales[0] - scales[0, 0]) / np.ptp(scales[0]) + np.linspace(0, 1, len(shares))

@@ -33,7 +33,7 @@ class Measure:
     def _measure(self, x: int, y: int, z: int | None) -> float:
         columns = [x, y] if z is None else [x, y, z]
         complete = self._observed[:, columns].all(axis=1)
-        n = np.count_nonzero(complete)
+        n = int(np.count_nonzero(complete))
         if n < 2:
             return 0.0
         fx, fy, *given = (self._factor(k) if n == len(complete) else self._factor(k)[:, complete] for k in columns)

@@ -10,9 +10,9 @@ def chi_square_tail(excess: np.ndarray, variance: np.ndarray, skewness: np.ndarr
     return chdtrc(freedom, np.maximum(freedom + excess * np.sqrt(2 * freedom / variance), 0))
 
 
-def smallest_pvalue(pvalues: np.ndarray, shares: np.ndarray) -> float:
+def smallest_pvalue(pvalues: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Šidák's correction of the smallest p-value, where each has its share of the level.
 
     It is exact for independent statistics, and conservative for quadratic forms in jointly normal variables.
     """
-    return float(-np.expm1((np.log1p(-np.minimum(pvalues, 1 - 1e-15)) / shares).max()))
+    return 0.0 - np.expm1((np.log1p(-np.minimum(pvalues, 1 - 1e-15)) / shares).max(axis=-1))

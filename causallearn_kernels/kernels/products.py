@@ -55,8 +55,8 @@ def choose_products(
             weight = np.prod([spectrum[order - 1] for order in orders if 0 < order < DIRECT]) ** (
                 1 if band == ROUGH else 2
             )
-            members = [np.flatnonzero(np.equal(own, order)) for own, order in zip((x, y, z), orders, strict=True)]
-            families.append((band, weight, np.array(np.meshgrid(*members)).reshape(3, -1)))
+            positions = [np.flatnonzero(np.equal(own, order)) for own, order in zip((x, y, z), orders, strict=True)]
+            families.append((band, weight, np.array(np.meshgrid(*positions)).reshape(3, -1)))
 
     kept, room = [], MAX_PRODUCTS
     for band, weight, members in sorted(families, key=lambda family: (family[0], -family[1])):

@@ -13,12 +13,12 @@ from causallearn_kernels.kernels.expansion import Expansion
 from causallearn_kernels.kernels.features import eigenfunctions
 from causallearn_kernels.kernels.outcome import Columns
 from causallearn_kernels.kernels.permutation import cells, permutation_pvalue, shuffles
-from causallearn_kernels.kernels.products import choose_products
+from causallearn_kernels.kernels.products import Products, choose_products
 from causallearn_kernels.kernels.pursuit import Pursuit
 from causallearn_kernels.kernels.regression import Regression
 from causallearn_kernels.kernels.residuals import Residuals, residualise
 from causallearn_kernels.kernels.settings import Settings
-from causallearn_kernels.kernels.statistic import linear_bound, score
+from causallearn_kernels.kernels.statistic import BLOCK_ENTRIES, linear_bound, score
 
 Kept = TypeVar("Kept")
 
@@ -73,18 +73,24 @@ class ResidualEstimator:
                 return strength / regression.rows, pvalue
         strength, pvalue = score(x, y, modifiers, products, inflation)
         if self._settings.null == "permutation":
-            columns = regression.basis.columns
-            codes = np.array([column.codes for column in columns]).reshape(len(columns), regression.rows).T
-            discrete = np.array([column.discrete for column in columns], dtype=bool)
-            cell = cells(codes[:, ~discrete], codes[:, discrete])
-            # Shuffling within exact levels keeps the residuals orthogonal to the basis. Otherwise it frees them.
-            inflation = inflation if discrete.all() else 1.0
-            permuted = [
-                score(x._replace(values=x.values.take(order, axis=1)), y, modifiers, products, inflation)[1]
-                for (order,) in shuffles(cell, self._settings.permutations, self._settings.seed)
-            ]
-            pvalue = permutation_pvalue(-pvalue, -np.array(permuted))
-        return strength / regression.rows, pvalue
+            pvalue = permutation_pvalue(-pvalue, -self._shuffled_pvalues(fit, products, inflation))
+        return float(strength) / regression.rows, float(pvalue)
+
+    def _shuffled_pvalues(self, fit: Fit, products: Products, inflation: float) -> np.ndarray:
+        """The moment-matched p-value, which serves as the statistic, with X's residuals shuffled within cells of Z."""
+        x, y, regression = fit
+        columns = regression.basis.columns
+        codes = np.array([column.codes for column in columns]).reshape(len(columns), regression.rows).T
+        discrete = np.array([column.discrete for column in columns], dtype=bool)
+        cell = cells(codes[:, ~discrete], codes[:, discrete])
+        # Shuffling within exact levels keeps the residuals orthogonal to the basis. Otherwise it frees them.
+        inflation = inflation if discrete.all() else 1.0
+        batch = max(1, 2 * BLOCK_ENTRIES // (len(products.x) * max(len(products.x), regression.rows)))
+        pvalues = []
+        for orders in shuffles(cell, self._settings.permutations, self._settings.seed, batch):
+            shuffled = x._replace(values=x.values.take(orders, axis=1).swapaxes(0, 1))
+            pvalues.append(score(shuffled, y, regression.basis.modifiers[0], products, inflation)[1])
+        return np.concatenate(pvalues)
 
     def column(self, k: int) -> Expansion:
         return self._kept(("column", k), lambda: Expansion(self._table.values[:, k], self._table.kinds[k] == "nominal"))

@@ -58,7 +58,7 @@ def residualise(
     X ⊥ Y | Z does not change when a function of Z is subtracted from X, and the features of the remainder
     are far smoother functions of Z than those of X itself.
     """
-    ridges = [pursuit and pursuit.find(regression.masked(column.trend)) for column in columns]
+    ridges = [pursuit.find(regression.masked(column.trend)) if pursuit else None for column in columns]
     stages = [_first_stage(*pair, regression, settings) for pair in zip(columns, ridges, strict=True)]
     features, orders = joint_features([stage.features for stage in stages])
     features = regression.masked(features)

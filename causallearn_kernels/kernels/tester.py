@@ -71,11 +71,11 @@ class Tester:
         regression = self.estimator.regression(z, complete, gaps)
         if regression.spare_rows < MIN_SPARE_ROWS - 0.5:
             raise self._too_few(involved, rows)
-        fit = Fit(*(self.estimator.residuals(own, z, gaps, regression) for own in (x, y)), regression)
-        for variable, residuals in ((x, fit.x), (y, fit.y)):
+        of_x, of_y = (self.estimator.residuals(variable, z, gaps, regression) for variable in (x, y))
+        for variable, residuals in ((x, of_x), (y, of_y)):
             if residuals.unexplained < SUSPICIOUS_SHARE:
                 self._check_undetermined(variable, z, gaps, complete)
-        return KernelTestResult(*self.estimator.test(fit, settled_below), rows)
+        return KernelTestResult(*self.estimator.test(Fit(of_x, of_y, regression), settled_below), rows)
 
     def canonical(self, columns: Columns) -> Columns:
         """The columns that vary, in an order that depends on their content alone."""

@@ -34,6 +34,13 @@ def rare_events(rng):
     return x, y
 
 
+def skipped_questions(rng):
+    """One answer to each question is forced by Z, so one feature of each has no noise at all."""
+    z = rng.integers(3, size=2000)
+    x, y = np.where(z == 0, "skipped", rng.choice(["no", "yes"], size=(2, 2000)))
+    return x, y, z
+
+
 def sorted_rows(rng):
     x, y, z = confounded(rng, lambda z: np.sin(z[:, 0]))
     return x[np.argsort(x)], y[np.argsort(x)], z[np.argsort(x)]
@@ -51,6 +58,7 @@ NULLS = {
     "mostly zero z": lambda rng: confounded(rng, lambda z: np.maximum(z[:, 0], 1), lambda z: np.maximum(z, 1) - 1),
     "12 codes": lambda rng: coded(rng, 12),
     "60 codes": lambda rng: coded(rng, 60),
+    "skipped questions": skipped_questions,
     "sorted rows": sorted_rows,
 }
 

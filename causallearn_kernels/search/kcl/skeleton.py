@@ -107,7 +107,7 @@ def _sets_on_paths(auxiliary: nx.DiGraph, blocks: Blocks, max_k: int | None, x: 
 
 def _blocks(adjacent: np.ndarray) -> Blocks:
     """For each edge, the nodes on some path between its ends: its biconnected component."""
-    blocks = {}
+    blocks: Blocks = {}
     for edges in nx.biconnected_component_edges(nx.Graph(_pairs(adjacent))):
         nodes = {node for edge in edges for node in edge}
         blocks |= {(min(edge), max(edge)): nodes for edge in edges}

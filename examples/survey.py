@@ -35,7 +35,8 @@ def parse_arguments():
     parser.add_argument("--drop", **columns, help="columns to leave out, such as an ID")
     parser.add_argument("--levels", nargs="+", metavar="LABEL", help="the labels of a text scale, lowest first")
     parser.add_argument("--resamples", type=int, default=20, help="subsamples; 100 give finer support (default: 20)")
-    parser.add_argument("--n-jobs", type=int, default=1, help="processes for the subsamples; -1 is one per core")
+    parser.add_argument("--max-k", type=int, default=3, help="the largest conditioning set (default: 3)")
+    parser.add_argument("--n-jobs", type=int, default=1, help="processes to use; -1 is one per core")
     parser.add_argument("--picture", default="survey.png", help="a .png, .svg or .pdf file (default: survey.png)")
     reading = parser.add_argument_group("options of pandas.read_csv")
     reading.add_argument("--sep", default=",")
@@ -74,7 +75,9 @@ def analyse(data, arguments):
             "levels": {name: scale for name in on_scale if name in columns},
         }
 
-    kernel = ck.kcl(data, **options(data.columns))
+    # Items of one scale all depend on each other, so large sets would take most of the time.
+    kernel_options = {"max_k": arguments.max_k, "n_jobs": arguments.n_jobs, **options(data.columns)}
+    kernel = ck.kcl(data, **kernel_options)
     print("Columns:", ", ".join(f"{name} ({kind})" for name, kind in kernel.types.items()))
     print(f"\n{kernel}")
 
@@ -86,7 +89,7 @@ def analyse(data, arguments):
     if ordered.shape[1] > 1:
         print(f"\n{ck.ocd(ordered, **options(ordered.columns))}")
 
-    stable = ck.stability(ck.kcl, data, resamples=arguments.resamples, n_jobs=arguments.n_jobs, **options(data.columns))
+    stable = ck.stability(ck.kcl, data, resamples=arguments.resamples, **kernel_options)
     print(f"\n{stable}")
     stable.draw(arguments.picture, label="support")
     print(f"\nThe stable graph is in {arguments.picture}. An edge's label is the share of subsamples that found it.")

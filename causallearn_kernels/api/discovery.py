@@ -186,7 +186,8 @@ class Discovery:
 def _brief(value: Any) -> str:
     if not isinstance(value, float | np.floating):
         return str(value)
-    return "" if np.isnan(value) else f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}"
+    number = float(value)
+    return "" if np.isnan(number) else format(number, ".0f" if abs(number) >= 10 else ".2g")
 
 
 def _position(names: Sequence[str], column: Any) -> int:

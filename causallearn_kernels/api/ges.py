@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from causallearn_kernels.api.keywords import lists_its_options
-from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem
+from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem, read_table
 from causallearn_kernels.api.ocd_score import OCDScore
 from causallearn_kernels.data.discretisation import complete_rows
 from causallearn_kernels.data.options import check_choice, check_count
@@ -93,7 +93,7 @@ def ges(
     x --- y | x --> y
     """
     max_p = None if maxP is None else check_count("maxP", maxP)
-    table = complete_rows(search_table(data, node_names=node_names, types=types, levels=levels))
+    table = complete_rows(search_table(read_table(data, "ges", node_names=node_names, types=types, levels=levels)))
     if is_ocd_score(score_func):
         model = _checked(parameters)
         score, order, _ = make_problem(table, model.pop("bins", None), None, **model)

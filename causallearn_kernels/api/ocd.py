@@ -11,7 +11,7 @@ from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 from causallearn_kernels.api.discovery import Discovery
 from causallearn_kernels.api.edge_sets import read_arcs
 from causallearn_kernels.api.keywords import lists_its_options
-from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem
+from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem, read_table
 from causallearn_kernels.data.discretisation import complete_rows
 from causallearn_kernels.data.options import check_choice, check_count
 from causallearn_kernels.data.screening import constant_columns, search_table
@@ -119,7 +119,7 @@ def ocd(
         changed = {name: value for name, value in model.items() if value != signature(ocd).parameters[name].default}
         _refuse("Another score_func", changed, "Leave that at its default.")
 
-    table = complete_rows(search_table(data, node_names=node_names, types=types, levels=levels))
+    table = complete_rows(search_table(read_table(data, search, node_names=node_names, types=types, levels=levels)))
     knowledge, cap = _constraints(table, background_knowledge, within, max_parents)
     first = _start(table, start, knowledge, cap)
     score, order, discretised = make_problem(table, bins, score_func, **model)

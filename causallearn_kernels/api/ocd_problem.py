@@ -6,12 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from causallearn_kernels.data.discretisation import Discretised, discretise, refuse_unordered
-from causallearn_kernels.data.table import Table
+from causallearn_kernels.data.table import Table, as_table
 from causallearn_kernels.host.scores import CONTINUOUS_SCORES, HostScore, ScoreFunction, score_name
 from causallearn_kernels.ordinal.score import OrdinalScore
 from causallearn_kernels.search.families import LocalScore
 
 OCD_SCORE_NAMES = ("local_score_ocd", "local_score_OCD")
+# A search weighs every pair of columns, and screening holds a block of rows of every level's dummy.
+MAX_COLUMNS = 1000
+MAX_TOTAL_LEVELS = 12_000
+# The host's GES rebuilds its graph at every step, so its time grows with about the fourth power of the columns.
+MAX_GES_COLUMNS = 150
 
 
 class Problem(NamedTuple):
@@ -20,6 +25,18 @@ class Problem(NamedTuple):
     score: LocalScore
     order: list[int]
     data: Discretised
+
+
+def read_table(data: Any, search: str, **typing: Any) -> Table:
+    """The table for a search, refused at once if it is too wide."""
+    table = as_table(data, **typing)
+    if search == "ges" and table.width > MAX_GES_COLUMNS:
+        raise ValueError(f"GES takes at most {MAX_GES_COLUMNS} columns, not {table.width}. Use ck.ocd's own search.")
+    if table.width > MAX_COLUMNS:
+        raise ValueError(
+            f"OCD takes at most {MAX_COLUMNS:,} columns, not {table.width:,}. Select some, or use ck.ocd_pair."
+        )
+    return table
 
 
 def is_ocd_score(score_func: Any) -> bool:
@@ -33,6 +50,10 @@ def make_problem(
     if score_func is None:
         refuse_unordered(table)
     data = discretise(table, bins)
+    if (total := sum(map(len, data.labels))) > MAX_TOTAL_LEVELS:
+        raise ValueError(
+            f"OCD takes at most {MAX_TOTAL_LEVELS:,} levels over all columns, not {total:,}. Merge them with bins=."
+        )
     content = [(np.bincount(column).tolist(), column.tobytes()) for column in data.codes]
     order = sorted(range(table.width), key=lambda k: (content[k], table.names[k]))
     if score_func is None:

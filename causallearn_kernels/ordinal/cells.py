@@ -12,6 +12,8 @@ Family = tuple[int, tuple[int, ...]]  # a child and its parents
 
 # Cells fitted together: more share numpy's overhead per call, fewer stay in the processor's cache.
 BATCH_CELLS = 24_000
+# A cell takes as much room as this many entries of a matrix.
+ENTRIES_PER_CELL = 16
 # Rows counted together, for the same reason.
 BATCH_ROWS = 400_000
 # Rows are left as they are when the table of counts would have this many times more entries, as few would merge.
@@ -20,6 +22,7 @@ SPARSEST_TABLE = 4
 # entries per row. A larger joint table serves more families, but takes longer to sum up for each.
 TALL_ROWS = 50_000
 JOINT_ENTRIES_PER_ROW = 0.1
+MAX_JOINT_ENTRIES = 200_000
 JOINT_TABLES_KEPT = 64
 
 
@@ -76,6 +79,7 @@ class Counter:
     def batches(self, families: Sequence[Family], *, collapsed: bool = True) -> Iterator[list[int]]:
         """Indices of the families, in groups of like shape that are worth handling together."""
         shapes = [self.shape(family) for family in families]
+        all_levels = sum(self.sizes)
         batch: list[int] = []
         common: tuple[int, ...] = ()
         for index in sorted(range(len(families)), key=lambda k: (len(shapes[k]), shapes[k])):
@@ -83,7 +87,8 @@ class Counter:
             if shape != common:
                 common = (*map(max, shape, common), *shape[len(common) :])
             cells = min(prod(common), self.rows) if collapsed else self.rows
-            if batch and (len(batch) + 1) * max(cells, sum(common) ** 2 // 8) > BATCH_CELLS:
+            entries = sum(common) * (sum(common) if collapsed else all_levels)  # of the information, or the screen's
+            if batch and (len(batch) + 1) * max(cells, entries / ENTRIES_PER_CELL) > BATCH_CELLS:
                 yield batch
                 batch, common = [], shape
             batch.append(index)
@@ -117,7 +122,7 @@ class Counter:
         own = [variable for variable in variables if variable < self.width]
         axes, table = next((joint for joint in self._joint_tables if set(own) <= set(joint[0])), (own[:], None))
         if table is None:
-            room = JOINT_ENTRIES_PER_ROW * self.rows / prod(self.sizes[variable] for variable in own)
+            room = min(JOINT_ENTRIES_PER_ROW * self.rows, MAX_JOINT_ENTRIES) / prod(self.sizes[k] for k in own)
             for variable in dict.fromkeys(upcoming):
                 if variable not in axes and 1 < self.sizes[variable] <= room:
                     axes.insert(0, variable)
@@ -126,7 +131,7 @@ class Counter:
             table = self._count(np.array([axes]), sizes).reshape(sizes)
             if room >= 1:
                 self._joint_tables.appendleft((axes, table))
-        table = np.einsum(table, range(len(axes)), [axes.index(variable) for variable in own])
+        table = np.einsum(table, list(range(len(axes))), [axes.index(variable) for variable in own])
         padded = np.zeros(shape, int)
         table = table.reshape(*table.shape, *[1] * (len(shape) - len(own)))
         padded[tuple(map(slice, table.shape))] = table

@@ -16,9 +16,9 @@ from causallearn_kernels.graph.marks import directed, undirected
 from causallearn_kernels.search.families import TIE, Families, Family, members, parent_sets, to_dag
 
 # A clique of k nodes has k 2^(k-1) families. A component is skipped if it has more families than a clique of 12,
-# or if scoring them takes more than about a minute.
+# or if scoring them takes more than about half a minute.
 MAX_FAMILIES = 25_000
-MAX_EFFORT = 2e8
+MAX_EFFORT = 1e8
 
 Component = tuple[int, int]  # its nodes, and the parents that they share outside it
 Arc = tuple[int, int]

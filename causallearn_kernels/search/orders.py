@@ -2,30 +2,34 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from functools import reduce
 from math import inf
-from operator import or_
 from random import Random
 
 from causallearn_kernels.search.families import TIE, Families, Family, members, parent_sets, to_dag
 
 NO_CHOICE = (inf, 0)
 
+Trial = tuple[float, list[Family]]  # by how much a DAG costs more than the one before, and the families it brings
+
 
 class Menu(dict[int, tuple[float, int]]):
     """One child's cheapest contender, as (cost, parents), by the set of its candidates that are available."""
 
     def __init__(self, contenders: list[tuple[float, int]]) -> None:
-        self.contenders = contenders
-        self.candidates = reduce(or_, (parents for _, parents in contenders))
+        self._contenders = [*contenders, NO_CHOICE]
+        self._needing: dict[int, int] = {}  # by a candidate's bit, the ranks of the contenders that hold it, as a set
+        for rank, (_, parents) in enumerate(contenders):
+            for parent in members(parents):
+                self._needing[1 << parent] = self._needing.get(1 << parent, 0) | 1 << rank
+        self.candidates = sum(self._needing)
 
     def __missing__(self, available: int) -> tuple[float, int]:
-        absent = self.candidates ^ available
-        for entry in self.contenders:
-            if not entry[1] & absent:
-                self[available] = entry
-                return entry
-        return NO_CHOICE
+        ruled_out = 0
+        for bit, ranks in self._needing.items():
+            if not bit & available:
+                ruled_out |= ranks
+        self[available] = entry = self._contenders[(ruled_out ^ ruled_out + 1).bit_length() - 1]
+        return entry
 
 
 class Order:
@@ -33,10 +37,11 @@ class Order:
 
     def __init__(self, families: Families, nodes: list[int]) -> None:
         self._families = families
-        self._menus = [Menu([NO_CHOICE])] * families.width
+        self._menus = [Menu([])] * families.width
         self._seen = [0] * families.width
         self.nodes, self._position = list(nodes), [0] * families.width
         self._before, self.chosen = [0] * families.width, [NO_CHOICE] * families.width
+        self.places_tried = 0
         self.refresh()
 
     @property
@@ -67,11 +72,8 @@ class Order:
                 waiting.update(dict.fromkeys(self._move(node, place)))
             waiting.pop(node)
 
-    def shake(self, node: int, size: int, random: Random) -> tuple[float, list[Family]]:
-        """Scramble `size` nodes around `node` and descend. The result stays if it is no worse.
-
-        Returns the change in cost and the families that are new.
-        """
+    def shake(self, node: int, size: int, random: Random) -> Trial:
+        """Scramble `size` nodes around `node` and descend. The result stays if it is no worse."""
         saved = self.nodes[:], self._position[:], self._before[:], self.chosen[:]
         cost, cluster = self.cost, [node]
         for _ in range(size - 1):
@@ -88,14 +90,11 @@ class Order:
             self.nodes, self._position, self._before, self.chosen = saved
         return reached
 
-    def within_reach(self, slack: float) -> Iterator[Family]:
-        """The families of this DAG, and of those one move away that cost at most `slack` more."""
-        yield from enumerate(self.parents)
+    def neighbours(self) -> Iterator[Trial]:
+        """The DAGs that are one move away."""
         for node in self.nodes:
             for change, _, own, passed in self._moves(node):
-                if change < slack:
-                    yield node, own
-                    yield passed
+                yield change, [(node, own), passed]
 
     def _adjacent(self, node: int) -> list[int]:
         return [v for v in self._related[node] if self.chosen[v][1] >> node & 1 or self.chosen[node][1] >> v & 1]
@@ -105,6 +104,7 @@ class Order:
         position, before, chosen, menus = self._position, self._before, self.chosen, self._menus
         menu, bit, here = menus[node], 1 << node, position[node]
         related = sorted(self._related[node], key=position.__getitem__)
+        self.places_tried += len(related)
         split = bisect(related, here, key=position.__getitem__)
         for side in (related[split:], related[:split][::-1]):
             available, others = before[node], -chosen[node][0]

@@ -170,6 +170,15 @@ def test_too_large_an_exhaustive_search_is_refused(nodes, cap, message):
         ck.ocd(ck.simulate("ordinal", nodes=nodes, rows=200)[0], search="exhaustive", max_parents=cap)
 
 
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [(1001, {}, "1,000 columns"), (151, {"search": "ges"}, "150 columns"), (121, {"bins": 100}, "12,000 levels")],
+)
+def test_too_wide_a_table_is_refused(columns, options, message):
+    with pytest.raises(ValueError, match=message):
+        ck.ocd(np.random.default_rng(0).normal(size=(200, columns)), **options)
+
+
 def test_tiers_split_a_wide_exhaustive_search():
     data, _ = ck.simulate("ordinal", nodes=28, rows=200)
     known = ck.knowledge(tiers=[data.columns[:14], data.columns[14:]])

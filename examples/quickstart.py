@@ -1,5 +1,7 @@
 """Causal graphs of a real survey: the 1996 American National Election Study, as shipped with statsmodels."""
 
+from contextlib import redirect_stdout
+
 from causallearn.search.ConstraintBased.FCI import fci
 from causallearn.search.ConstraintBased.PC import pc
 from statsmodels.datasets import anes96
@@ -14,7 +16,8 @@ print("causal-learn's PC with the kernel test")
 print(*pc(array, 0.05, "hscic", node_names=names, show_progress=False).G.get_graph_edges(), sep="\n")
 
 print("\ncausal-learn's FCI with the kernel test")
-_, edges = fci(array, "hscic", node_names=names, show_progress=False)
+with redirect_stdout(None):  # FCI prints some of its edges on the way.
+    _, edges = fci(array, "hscic", node_names=names, show_progress=False)
 print(*edges, sep="\n")
 
 print("\nOne test: is the vote independent of income, given the party?")

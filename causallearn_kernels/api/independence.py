@@ -40,7 +40,7 @@ def hscic(
     width: float = 1.0,
     regularisation: float | None = None,
     permutations: int = 999,
-    rng: int | np.random.Generator | None = None,
+    rng: int | np.random.Generator | None = 0,
     types: Types = None,
     levels: Levels = None,
 ) -> KernelTestResult:
@@ -65,7 +65,7 @@ def hscic(
     permutations : int
         The number of permutations, if that is the null.
     rng : int or numpy.random.Generator, optional
-        The source of the permutations. The default is a fixed seed.
+        The source of the permutations. None takes fresh entropy.
     types, levels
         Kinds and orders of columns in place of the inferred ones. Unnamed columns are "x", "y", "z" or "z1", "z2"...
 

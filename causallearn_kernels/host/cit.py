@@ -71,7 +71,7 @@ class HSCIC(CIT_Base):
             if copies := copied_columns(table):
                 warnings.warn(describe_copy(table, *copies[0]), stacklevel=3)
         self._constant = frozenset(constant_columns(table))
-        self._warned = table.whole is not None
+        self._warned = False
         self._file = None if cache_path is None else PValueFile(cache_path, table, self.settings)
         self._start_caches()
 

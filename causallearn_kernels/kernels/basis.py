@@ -7,15 +7,14 @@ import numpy as np
 
 from causallearn_kernels.kernels.expansion import Expansion, bump_count
 from causallearn_kernels.kernels.interactions import interactions
+from causallearn_kernels.kernels.permutation import combinations_of
 
 # Beside other columns, a continuous one brings this share of the functions that it brings alone.
 SHARED_DETAIL = 0.78
-# There are up to INTERACTIONS * (columns - 1) * sqrt(rows) products. Fewer are faster but leave confounding behind.
+# There are up to INTERACTIONS * (dimensions - 1) * sqrt(rows) products. Fewer are faster but leave confounding behind.
 INTERACTIONS = 1.5
 INTERACTION_ROWS = 5400  # Their number stops growing here.
 MAX_INTERACTIONS = 440
-# Discrete columns may take more, since a full set of their products makes the regression exact.
-MAX_DISCRETE_INTERACTIONS = 400
 # The columns' own functions, and the whole basis, use up at most these shares of the rows.
 OWN_SHARE = 0.35
 TOTAL_SHARE = 0.5
@@ -50,8 +49,10 @@ class Basis:
             tiers.append(np.zeros(len(column.lookup[2]), int))
         self._own = sum(map(len, tiers))
 
-        wanted = INTERACTIONS * (len(columns) - 1) * np.sqrt(min(rows, INTERACTION_ROWS))
-        budget = MAX_DISCRETE_INTERACTIONS if all(c.discrete for c in columns) else min(wanted, MAX_INTERACTIONS)
+        continuous = sum(not column.discrete for column in columns)
+        # Discrete columns need fewer products, and if all are discrete the strata catch what these miss.
+        dimensions = max(continuous, min(len(columns), 3)) if continuous else 2
+        budget = min(INTERACTIONS * (dimensions - 1) * np.sqrt(min(rows, INTERACTION_ROWS)), MAX_INTERACTIONS)
         orders = tuple(c.orders[:count] for c, count in zip(columns, self._counts, strict=True))
         factors, _ = interactions(orders, max(0, int(min(budget, TOTAL_SHARE * rows - self._own))))
         self._factors = np.array(smooth)[factors].tolist()
@@ -67,7 +68,7 @@ class Basis:
     @property
     def nbytes(self) -> int:
         kept = 0 if self._kept is None else self._kept.nbytes
-        return kept + 8 * self.size**2 + 4 * (MAX_MODIFIERS + 1) * self.rows + sum(c.nbytes for c in self.columns)
+        return kept + 8 * self.size**2 + 4 * (MAX_MODIFIERS + 3) * self.rows + sum(c.nbytes for c in self.columns)
 
     def at(self, rows: slice | np.ndarray) -> np.ndarray:
         """The basis at some rows."""
@@ -95,6 +96,11 @@ class Basis:
         for start in range(0, self.rows, step):
             rows = slice(start, start + step)
             yield rows, self.at(rows)
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """For each row, a number for its combination of values."""
+        return combinations_of([column.codes for column in self.columns], self.rows)
 
     @cached_property
     def gram(self) -> np.ndarray:

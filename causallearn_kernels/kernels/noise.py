@@ -51,7 +51,7 @@ def noise_pvalue(tester: Tester, cause: int, effect: int, others: Columns, enoug
         noise = regression.subtract(target, coordinates[: regression.basis.tier_ends[tier]])
         values, orders = continuous_features(noise / spread_of(noise, table.rows), "gaussian", 1.0)
         values = unconditional.residuals(values)
-        of_noise = Residuals(values, orders, unconditional.spread(values), 0, 1.0)
+        of_noise = Residuals(values, orders, unconditional.spread(values), 1.0, 1.0)
         return estimator.test(Fit(of_noise, of_cause, unconditional))[1]
 
     column = estimator.column(effect)

@@ -1,6 +1,6 @@
 """The permutation null: X is shuffled within cells of similar Z."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,19 @@ CELL_ROWS = 3
 TIE_TOLERANCE = 1e-4
 
 
+def combinations_of(codes: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """The rows' combinations of these codes, numbered in order of appearance."""
+    combined = np.zeros(rows, dtype=np.intp)
+    for column in codes:
+        if combined.max() > rows:  # Renumbering keeps the products within 64 bits.
+            combined = pd.factorize(combined)[0]
+        combined = combined * (column.max() + 1) + column
+    return pd.factorize(combined)[0]
+
+
 def cells(continuous: np.ndarray, discrete: np.ndarray) -> np.ndarray:
     """A cell for each row: the levels of the discrete columns, halved again and again along the continuous ones."""
-    cell = np.zeros(len(discrete), dtype=np.intp)
-    for column in discrete.T:
-        codes = pd.factorize(column)[0]
-        cell = pd.factorize(cell * len(cell) + codes)[0]
+    cell = combinations_of([pd.factorize(column)[0] for column in discrete.T], len(discrete))
     if not continuous.shape[1]:
         return cell
     ranks = pd.DataFrame(continuous).rank().to_numpy()

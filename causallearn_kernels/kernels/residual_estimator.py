@@ -19,6 +19,7 @@ from causallearn_kernels.kernels.regression import Regression
 from causallearn_kernels.kernels.residuals import Residuals, residualise
 from causallearn_kernels.kernels.settings import Settings
 from causallearn_kernels.kernels.statistic import BLOCK_ENTRIES, linear_bound, score
+from causallearn_kernels.kernels.strata import Strata
 
 Kept = TypeVar("Kept")
 
@@ -55,9 +56,12 @@ class ResidualEstimator:
 
     def residuals(self, variable: Columns, z: Columns, gaps: Columns, regression: Regression) -> Residuals:
         def build() -> Residuals:
-            applies = Pursuit.applies(regression)
-            pursuit = self._kept(("pursuit", z, gaps), lambda: Pursuit(regression)) if applies else None
-            return residualise([self.column(k) for k in variable], regression, pursuit, self._settings)
+            pursuit = strata = None
+            if Pursuit.applies(regression):
+                pursuit = self._kept(("pursuit", z, gaps), lambda: Pursuit(regression))
+            if len(z) > 1 and all(column.discrete for column in regression.basis.columns):
+                strata = self._kept(("strata", z, gaps), lambda: Strata(regression))
+            return residualise([self.column(k) for k in variable], regression, pursuit, strata, self._settings)
 
         return self._kept(("residuals", variable, z, gaps), build)
 
@@ -66,7 +70,7 @@ class ResidualEstimator:
         x, y, regression = fit
         modifiers, modifier_orders = regression.basis.modifiers
         products = choose_products(x.orders, y.orders, modifier_orders, self._spectrum)
-        inflation = float(regression.inflation[min(x.tier, y.tier)])
+        inflation = min(x.inflation, y.inflation)
         if settled_below and self._settings.is_fast and len(products.x) > 1:
             strength, pvalue = linear_bound(x, y, products, inflation)
             if pvalue < settled_below:

@@ -16,6 +16,7 @@ from causallearn_kernels.kernels.features import (
 from causallearn_kernels.kernels.pursuit import SHAPE_ROWS, Pursuit, Ridge
 from causallearn_kernels.kernels.regression import Regression
 from causallearn_kernels.kernels.settings import Settings
+from causallearn_kernels.kernels.strata import Strata
 
 # In the first regression, a coordinate is halved when its square is this many times the noise variance.
 # Fitting noise there would blur the rough features of every row.
@@ -35,7 +36,7 @@ class Residuals(NamedTuple):
     values: np.ndarray  # features x rows
     orders: tuple[int, ...]
     spread: np.ndarray  # See Regression.spread.
-    tier: int
+    inflation: float  # See Regression.inflation.
     unexplained: float  # The share of the variable's variance that Z leaves.
 
     @property
@@ -51,7 +52,11 @@ class FirstStage(NamedTuple):
 
 
 def residualise(
-    columns: Sequence[Expansion], regression: Regression, pursuit: Pursuit | None, settings: Settings
+    columns: Sequence[Expansion],
+    regression: Regression,
+    pursuit: Pursuit | None,
+    strata: Strata | None,
+    settings: Settings,
 ) -> Residuals:
     """Regress twice: each continuous column on Z, then the kernel features of what is left on Z again.
 
@@ -77,7 +82,12 @@ def residualise(
     values = regression.subtract(features, coordinates[:, : regression.basis.tier_ends[tier]])
     for functions in extensions:
         values -= (values @ functions.T) @ functions
-    return Residuals(values, orders, regression.spread(values), tier, unexplained)
+    inflation = float(regression.inflation[tier])
+    # Contrasts have no order of importance, so any of them may show what the basis missed.
+    if strata and any(map(strata.explain, values[: max(2, orders.count(1))])):
+        values, inflation = strata.centre(values), strata.inflation
+        unexplained = min(unexplained, float(values[0] @ values[0]) / regression.rows)
+    return Residuals(values, orders, regression.spread(values), inflation, unexplained)
 
 
 def spread_of(noise: np.ndarray, rows: int) -> float:

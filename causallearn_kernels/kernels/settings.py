@@ -54,7 +54,7 @@ def _settings(
     width: float = 1.0,
     regularisation: float | None = None,
     permutations: int = 999,
-    rng: int | np.random.Generator | None = None,
+    rng: int | np.random.Generator | None = 0,
 ) -> Settings:
     check_choice("estimator", estimator, DEFAULT_NULL)
     if regularisation is not None:
@@ -70,5 +70,5 @@ def _settings(
         check_positive("width", width),
         regularisation,
         int(permutations),
-        0 if rng is None else int(np.random.default_rng(rng).integers(2**63)),
+        int(np.random.default_rng(rng).integers(2**63)),
     )

@@ -139,6 +139,6 @@ def test_too_little_or_too_much_data_is_refused():
 
 def test_permutations_are_reproducible_and_leave_the_global_state_alone():
     before = np.random.get_state()[1].copy()  # noqa: NPY002
-    first, again, other = (ck.hsic(X, B, null="permutation", permutations=199, rng=rng) for rng in (None, None, 5))
+    first, again, other = (ck.hsic(X, B, null="permutation", permutations=199, rng=rng) for rng in (0, 0, 5))
     assert first == again != other
     assert (np.random.get_state()[1] == before).all()  # noqa: NPY002

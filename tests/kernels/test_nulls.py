@@ -41,6 +41,17 @@ def skipped_questions(rng):
     return x, y, z
 
 
+def arbitrary_table(rng):
+    z = rng.integers(5, size=(1500, 4))
+    return *(rng.normal(size=(5,) * 4)[tuple(z.T)] + rng.normal(size=(2, 1500))), z
+
+
+def ratings(rng):
+    """Items that measure one trait, of which X and Y follow the mean."""
+    z = np.digitize(rng.normal(size=(1000, 1)) + rng.normal(size=(1000, 5)), [-1.5, -0.5, 0.5, 1.5])
+    return *np.digitize(z.mean(axis=1) + rng.normal(size=(2, 1000)), [0.5, 1.5, 2.5, 3.5]), z
+
+
 def sorted_rows(rng):
     x, y, z = confounded(rng, lambda z: np.sin(z[:, 0]))
     return x[np.argsort(x)], y[np.argsort(x)], z[np.argsort(x)]
@@ -59,6 +70,8 @@ NULLS = {
     "12 codes": lambda rng: coded(rng, 12),
     "60 codes": lambda rng: coded(rng, 60),
     "skipped questions": skipped_questions,
+    "arbitrary table": arbitrary_table,
+    "ratings": ratings,
     "sorted rows": sorted_rows,
 }
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from causallearn_kernels.search.kcl.votes import SURE, Vote, best_set
+from causallearn_kernels.search.kcl.votes import SURE, Vote
 from causallearn_kernels.search.ledger import Ledger
 
 
@@ -28,7 +28,7 @@ def hidden_causes(adjacent: np.ndarray, votes: list[Vote], test: Ledger, alpha: 
         """No second path can have cancelled a dependence, and none shows once d takes away some of c's noise."""
         if np.count_nonzero(adjacent[a] & adjacent[c]) > 1:
             return False
-        given = {*best_set(test, a, c), d} - {a}
+        given = {*test.best_set(a, c), d} - {a}
         return (max_k is not None and len(given) > max_k) or test(a, c, given) > alpha
 
     def supported(b: int, c: int) -> bool:

@@ -60,12 +60,6 @@ def shielded_triples(marks: np.ndarray) -> Iterator[tuple[int, int, int]]:
         yield from ((x, middle, y) for x, y in combinations(np.flatnonzero(row).tolist(), 2) if adjacent[x, y])
 
 
-def best_set(test: Ledger, x: int, y: int) -> tuple[int, ...]:
-    """The set that has given x and y their largest p-value so far."""
-    tried = test.pvalues(x, y)
-    return max(tried, key=tried.__getitem__, default=())
-
-
 def weighed_votes(adjacent: np.ndarray, test: Ledger, measure: Measure, alpha: float, max_k: int | None) -> list[Vote]:
     """A vote from each unshielded triple, heaviest first.
 
@@ -75,7 +69,8 @@ def weighed_votes(adjacent: np.ndarray, test: Ledger, measure: Measure, alpha: f
     triples = unshielded_triples(adjacent)
 
     def rivals(x: int, middle: int, y: int) -> list[tuple[int, ...]]:
-        best = set(best_set(test, x, y))
+        test(x, y)  # A pair that knowledge excludes has had no test yet.
+        best = set(test.best_set(x, y))
         shared = best | set(np.flatnonzero(adjacent[x] & adjacent[y]).tolist())
         sets = (best, best ^ {middle}, {middle}, shared, shared - {middle})
         return [tuple(given) for given in sets if max_k is None or len(given) <= max_k]

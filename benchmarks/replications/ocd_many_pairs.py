@@ -35,19 +35,20 @@ def count_pair(rng):
 def judge(pairs, bins, rng):
     """Accuracy and time over (cause, effect) pairs, each handed over in a random order."""
     signs = rng.choice([1, -1], len(pairs))
-    start = time.perf_counter()
+    start = time.process_time()
     found = [ck.ocd_pair(*pair[::sign], bins=bins) for pair, sign in zip(pairs, signs, strict=True)]
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     right = signs * [pair.evidence for pair in found] > 0
     firm = np.array([pair.direction != "---" for pair in found])
     accuracy = right[firm].mean() if firm.any() else np.nan
-    return {"sign right": right.mean(), "share firm": firm.mean(), "firm right": accuracy, "seconds": seconds}
+    return {"sign right": right.mean(), "share firm": firm.mean(), "firm right": accuracy, "CPU seconds": seconds}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder that holds tuebingen/meta.csv and tuebingen/pairs/")
     parser.add_argument("--pairs", type=int, default=RNA_PAIRS)
+    parser.add_argument("--bins", type=int, help="for the simulated pairs, in place of the default")
     parser.add_argument("--quick", action="store_true", help="only check that the script runs")
     args = parser.parse_args()
     rng = np.random.default_rng(0)
@@ -57,7 +58,7 @@ def main():
         real = tuebingen_pairs(args.data / "tuebingen")
         runs += [("Tübingen", real, bins) for bins in (range(10, 21), None)]
     simulated = [count_pair(rng) for _ in range(10 if args.quick else args.pairs)]
-    runs += [("simulated counts", simulated, bins) for bins in (3, None)]
+    runs.append(("simulated counts", simulated, args.bins))
     results = {f"{name}, {len(pairs):,} pairs, bins={bins}": judge(pairs, bins, rng) for name, pairs, bins in runs}
     print(pd.DataFrame(results).T.round(3).to_string())
 

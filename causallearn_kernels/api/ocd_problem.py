@@ -16,7 +16,7 @@ OCD_SCORE_NAMES = ("local_score_ocd", "local_score_OCD")
 MAX_COLUMNS = 1000
 MAX_TOTAL_LEVELS = 12_000
 # The host's GES rebuilds its graph at every step, so its time grows with about the fourth power of the columns.
-MAX_GES_COLUMNS = 150
+MAX_GES_COLUMNS = 100
 
 
 class Problem(NamedTuple):

@@ -17,9 +17,6 @@ from causallearn_kernels.host.scores import HOST_SCALE
 from causallearn_kernels.search.equivalence import MarkovClass
 from causallearn_kernels.search.families import Families, members
 
-# The name in the host's module under which the registered router stands.
-ROUTER = "_causallearn_kernels_router"
-
 
 def run_ges(
     families: Families, names: Sequence[str], order: list[int], max_p: float | None = None
@@ -68,7 +65,7 @@ def route_ges(name: str, search: Callable[..., dict[str, Any]]) -> None:
         given = signature(original).bind(*arguments, **options).arguments
         return search(**given) if given.get("score_func") == name else original(*arguments, **options)
 
-    vars(GES)[ROUTER] = router
+    vars(GES)["_causallearn_kernels_router"] = router
     vars(GES.ges)["__wrapped__"] = original  # Keeps the signature that help() shows.
     GES.ges.__code__ = _call_router.__code__
 

@@ -50,6 +50,7 @@ def cheap_exact_search(families: Families) -> np.ndarray | None:
 
 def order_search(families: Families, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A DAG that costs no more than `start`, which is the result of a greedy search."""
+    families.explore(enumerate(families.required))  # Greedy skips these if it was given a start graph.
     scored = ((child, members(parents)) for child, own in enumerate(families.scored) for parents in own)
     greedy_effort = sum(map(families.score.effort, scored))
     start = restarted_search(families, start, min(RESTARTS, int(RESTART_EFFORT / greedy_effort)), rng)

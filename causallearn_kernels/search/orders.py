@@ -86,7 +86,7 @@ class Order:
         random.shuffle(disturbed)
         self.descend(disturbed)
         reached = self.cost - cost, [(v, new[1]) for v, new in enumerate(self.chosen) if new is not saved[3][v]]
-        if self.cost > cost + TIE:
+        if self.cost > cost:
             self.nodes, self._position, self._before, self.chosen = saved
         return reached
 

@@ -172,7 +172,7 @@ def test_too_large_an_exhaustive_search_is_refused(nodes, cap, message):
 
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
-    [(1001, {}, "1,000 columns"), (151, {"search": "ges"}, "150 columns"), (121, {"bins": 100}, "12,000 levels")],
+    [(1001, {}, "1,000 columns"), (101, {"search": "ges"}, "100 columns"), (121, {"bins": 100}, "12,000 levels")],
 )
 def test_too_wide_a_table_is_refused(columns, options, message):
     with pytest.raises(ValueError, match=message):

@@ -72,4 +72,4 @@ if __name__ == "__main__":
         if arguments.large:
             large_graph(arguments.large, *((5, 200) if arguments.quick else (100, 5000)), arguments.n_jobs)
         else:
-            small_graphs(*((4, 100, 1) if arguments.quick else (12, 1000, 8)))
+            small_graphs(*((4, 100, 1) if arguments.quick else (10, 500, 8)))

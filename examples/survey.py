@@ -12,6 +12,8 @@ import pandas as pd
 
 import causallearn_kernels as ck
 
+# Survey items mostly depend on each other. Beyond this many, conditioning on every set takes very long.
+WIDE_TABLE = 15
 ELECTION_COLUMNS = {
     "age": "age",
     "educ": "education",
@@ -35,7 +37,7 @@ def parse_arguments():
     parser.add_argument("--drop", **columns, help="columns to leave out, such as an ID")
     parser.add_argument("--levels", nargs="+", metavar="LABEL", help="the labels of a text scale, lowest first")
     parser.add_argument("--resamples", type=int, default=20, help="subsamples; 100 give finer support (default: 20)")
-    parser.add_argument("--max-k", type=int, default=3, help="the largest conditioning set (default: 3)")
+    parser.add_argument("--max-k", type=int, help="the largest conditioning set (default: 2 on a wide table)")
     parser.add_argument("--n-jobs", type=int, default=1, help="processes to use; -1 is one per core")
     parser.add_argument("--picture", default="survey.png", help="a .png, .svg or .pdf file (default: survey.png)")
     reading = parser.add_argument_group("options of pandas.read_csv")
@@ -75,8 +77,11 @@ def analyse(data, arguments):
             "levels": {name: scale for name in on_scale if name in columns},
         }
 
-    # Items of one scale all depend on each other, so large sets would take most of the time.
-    kernel_options = {"max_k": arguments.max_k, "n_jobs": arguments.n_jobs, **options(data.columns)}
+    max_k = arguments.max_k
+    if max_k is None and data.shape[1] > WIDE_TABLE:
+        max_k = 2
+        print(f"With {data.shape[1]} columns, KCL conditions on two at a time. --max-k allows more, and takes longer.")
+    kernel_options = {"max_k": max_k, "n_jobs": arguments.n_jobs, **options(data.columns)}
     kernel = ck.kcl(data, **kernel_options)
     print("Columns:", ", ".join(f"{name} ({kind})" for name, kind in kernel.types.items()))
     print(f"\n{kernel}")

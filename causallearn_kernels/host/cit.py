@@ -15,6 +15,7 @@ from causallearn_kernels.data.table import Levels, Table, Types, as_table
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.host.pvalue_file import PValueFile, Question
 from causallearn_kernels.kernels.early_stopping import EarlyStoppingTester
+from causallearn_kernels.kernels.limits import check_rows
 from causallearn_kernels.kernels.outcome import Columns, NoVariationError, TooFewRowsError
 from causallearn_kernels.kernels.settings import read_settings
 
@@ -64,6 +65,7 @@ class HSCIC(CIT_Base):
         # CIT_Base.__init__ is not called: it accepts arrays only, and its cache serves stale values.
         self.settings = read_settings(**options)
         self._table = table = as_table(data, node_names=node_names, types=types, levels=levels)
+        check_rows(table.rows)
         self.data, self.sample_size, self.num_features = table.values, table.rows, table.width
         self.cache_path = cache_path
         if not isinstance(data, Table):  # Our own searches have screened their table already.

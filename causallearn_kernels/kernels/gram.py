@@ -22,10 +22,6 @@ from causallearn_kernels.kernels.warp import standardise
 
 # The default ε is this times n^(-1/4). The estimator is consistent if ε shrinks more slowly than n^(-1/3).
 EPSILON_SCALE = 1e-3
-# The factors can be as large as the n x n matrices, except for a Gaussian kernel on one column.
-MAX_ROWS = 5_000
-MAX_ROWS_AT_LOW_RANK = 200_000
-LOW_RANK_LEVELS = 100
 # Permutations are evaluated in batches of about this many entries.
 BATCH_ENTRIES = 2**20
 
@@ -56,7 +52,6 @@ class Kernel:
 
 def gram_test(table: Table, x: Columns, y: Columns, z: Columns, settings: Settings) -> tuple[float, float]:
     """HSCIC / ‖C_ZZ‖², which is HSIC when Z is empty, and its p-value. The table must be complete."""
-    _check_size(table, x, y, z, settings)
     n = table.rows
     kernel_z = Kernel(table, z, settings)
     weights, norm = _weights(Kernel(table, y, settings), kernel_z, settings.regularisation)
@@ -68,17 +63,6 @@ def gram_test(table: Table, x: Columns, y: Columns, z: Columns, settings: Settin
         cell = cells(kernel_z.points, kernel_z.labels)
         pvalue = permutation_pvalue(observed, _permuted(factor_x, weights, cell, settings))
     return float(observed / (n * n * norm)), pvalue
-
-
-def _check_size(table: Table, x: Columns, y: Columns, z: Columns, settings: Settings) -> None:
-    plain = not z and len(x + y) == 2 and settings.kernel == "gaussian" and settings.width >= 0.25
-    low_rank = plain and all(len(table.levels[k]) <= LOW_RANK_LEVELS for k in x + y)
-    limit = MAX_ROWS_AT_LOW_RANK if low_rank else MAX_ROWS
-    if table.rows > limit:
-        raise ValueError(
-            f"estimator='gram' is limited to {limit:,} rows for this test, and the data has {table.rows:,}. "
-            "Use the default estimator='residual', which is linear in the rows."
-        )
 
 
 def _centre(factor: np.ndarray) -> np.ndarray:

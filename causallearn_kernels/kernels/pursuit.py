@@ -22,7 +22,9 @@ SEARCH_ROWS = 8000
 PROMISING = 15.0
 # The fit is kept if each of its parameters explains this many times the noise variance.
 CONVINCING = 1.5
+# The direction is refined at most this often, and no further once it turns by less than this.
 STEPS = 4
+SETTLED = 0.01
 # From this many rows on, what the basis misses of a variable's shape is large enough to matter.
 SHAPE_ROWS = 3000
 
@@ -71,13 +73,16 @@ class Pursuit:
             slope = _solve(bumps_left, residual)[0] @ slopes
             left = np.vstack([bumps_left, regression.residuals(slope * self._z)])
             weights, whiten = _solve(left, residual)
-            direction = direction + weights[len(bumps) :]
+            step = weights[len(bumps) :]
+            direction = direction + step
+            if np.abs(step - (step @ direction) / (direction @ direction) * direction).max() < SETTLED:
+                break
 
         explained = weights @ (left @ residual)
         noise = (residual @ residual - explained) / (regression.spare_rows - len(left))
         if explained <= CONVINCING * len(left) * noise:
             return None
-        return Ridge(whiten @ left, weights[: len(bumps)] @ bumps + slope * (weights[len(bumps) :] @ self._z))
+        return Ridge(whiten @ left, weights[: len(bumps)] @ bumps + slope * (step @ self._z))
 
     def along(self, fitted: np.ndarray) -> np.ndarray:
         """Orthonormal functions of a variable's fitted values that extend the basis.

@@ -9,6 +9,7 @@ from causallearn_kernels.data.screening import constant_columns
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.kernels.determinism import is_determined
 from causallearn_kernels.kernels.gram import gram_test
+from causallearn_kernels.kernels.limits import check_rows, check_size
 from causallearn_kernels.kernels.outcome import Columns, KernelTestResult, NoVariationError, TooFewRowsError
 from causallearn_kernels.kernels.residual_estimator import Fit, ResidualEstimator, byte_capped_cache
 from causallearn_kernels.kernels.settings import Settings
@@ -16,8 +17,6 @@ from causallearn_kernels.kernels.settings import Settings
 CACHE_BYTES = 2**29
 # A test needs this many complete rows beyond those that the regression on Z uses up.
 MIN_SPARE_ROWS = 7
-MAX_COLUMNS = 200
-MAX_CONDITIONING_LEVELS = 2000
 # While at least this share of the rows is complete, a test reuses the whole table's bases and masks the rest.
 SHARED_ROWS = 2 / 3
 # Only a variable of which Z leaves less than this share is checked for being determined by Z.
@@ -25,11 +24,15 @@ SUSPICIOUS_SHARE = 0.2
 
 
 class Tester:
-    """Tests on one table. The result does not depend on the order of the columns, nor on which is X and which Y."""
+    """Tests on one table. The result does not depend on the order of the columns, nor on which is X and which Y.
+
+    Unless `share_rows`, a test with incomplete rows is exactly the test on a table without them.
+    """
 
     def __init__(
         self, table: Table, settings: Settings, cache: LRUCache | None = None, share_rows: bool = True
     ) -> None:
+        check_rows(table.rows)
         self.table, self.settings = table, settings
         self._share_rows = share_rows and settings.is_fast
         self._cache = byte_capped_cache(CACHE_BYTES) if cache is None else cache
@@ -47,10 +50,12 @@ class Tester:
         Raises TooFewRowsError or NoVariationError where the data cannot decide.
         """
         involved = x + y + z
-        self._check_size(x, y, z)
+        if z:
+            self.settings.check_conditional()
         gaps = tuple(sorted(self._gappy.intersection(involved)))
         complete = self._observed[:, gaps].all(axis=1) if gaps else None
         rows = self.table.rows if complete is None else int(np.count_nonzero(complete))
+        check_size(self.table, x, y, z, rows, self.settings)
         if rows <= MIN_SPARE_ROWS + len(z):
             raise self._too_few(involved, rows)
         if complete is not None and not self._can_share(involved, complete, rows):
@@ -80,20 +85,6 @@ class Tester:
     def canonical(self, columns: Columns) -> Columns:
         """The columns that vary, in an order that depends on their content alone."""
         return tuple(sorted(set(columns) - self._constant, key=self._rank.__getitem__))
-
-    def _check_size(self, x: Columns, y: Columns, z: Columns) -> None:
-        if z:
-            self.settings.check_conditional()
-        if len(x + y + z) > MAX_COLUMNS:
-            raise ValueError(
-                f"One test is limited to {MAX_COLUMNS} columns, and this one has {len(x + y + z)}. "
-                "Reduce them first, to principal components for example."
-            )
-        if sum(len(self.table.levels[k]) for k in z if self.table.kinds[k] == "nominal") > MAX_CONDITIONING_LEVELS:
-            raise ValueError(
-                f"A conditioning set is limited to {MAX_CONDITIONING_LEVELS:,} nominal levels, and "
-                f"{self._names(z)} has more. Merge the rare levels."
-            )
 
     def _can_share(self, involved: Columns, complete: np.ndarray, rows: int) -> bool:
         if not self._share_rows or rows < SHARED_ROWS * self.table.rows:

@@ -133,6 +133,8 @@ def test_too_little_or_too_much_data_is_refused():
         ck.hscic(X[:5], Y[:5], Z[:5])
     with pytest.raises(ValueError, match=r"5,000 rows.*estimator='residual'"):
         ck.hscic(*RNG.normal(size=(3, 5001)), estimator="gram")
+    with pytest.raises(ValueError, match=r"2,000,000 rows.*sample"):
+        ck.hsic(*RNG.random(size=(2, 2_000_001)))
     with pytest.raises(ValueError, match="200 columns"):
         ck.hscic(X, Y, RNG.normal(size=(400, 199)))
 

@@ -13,9 +13,7 @@ from causallearn_kernels.search.families import Families, Family, members
 # Bounds are lowered by this much, since fits stop just short of their maximum.
 SLACK = 0.01
 # A bound is fitted if it could save this many times its own effort. Many bounds prune nothing.
-BOUND_PAYOFF = 4.0
-# The same for the fits that rank the candidates, which only make the bounds sharper.
-RANKING_PAYOFF = 12.0
+BOUND_PAYOFF = 3.0
 
 
 class Branch(NamedTuple):
@@ -48,7 +46,7 @@ def score_contenders(families: Families, budget: float = inf) -> bool:
     branches = _trunks(families)
     while branches:
         sets = [(branch.child, branch.parents) for branch in branches]
-        bounds = [_widest(branch) if _worth_bounding(families, branch, BOUND_PAYOFF) else None for branch in branches]
+        bounds = [_widest(branch) if _worth_bounding(families, branch) else None for branch in branches]
         if budget < inf and (budget := budget - families.effort([*sets, *filter(None, bounds)])) < 0:
             return False
         families.evaluate(filter(None, bounds), any_size=True)
@@ -74,36 +72,28 @@ def score_contenders(families: Families, budget: float = inf) -> bool:
 
 
 def _trunks(families: Families) -> list[Branch]:
-    """Each child's whole tree. The candidates it can least spare come first, so that most branches lack them."""
-    trunks = [
-        Branch(child, required, members(allowed & ~required), -inf, inf, families.charge(child, required))
-        for child, (allowed, required) in enumerate(zip(families.allowed, families.required, strict=True))
+    """Each child's whole tree. The candidates that help it most come first, so that most branches lack them."""
+    trunks = []
+    singles = [
+        {k: required | 1 << k for k in members(allowed & ~required) if required.bit_count() < families.max_parents}
+        for allowed, required in zip(families.allowed, families.required, strict=True)
     ]
-    # A candidate's worth is what the widest set loses without it, or if that is dear, what the smallest gains by it.
-    bases = {
-        trunk.child: _widest(trunk)[1]
-        if _worth_bounding(families, trunk, RANKING_PAYOFF * len(trunk.optional))
-        else trunk.parents
-        for trunk in trunks
-        if _worth_bounding(families, trunk, BOUND_PAYOFF)
-    }
-    families.evaluate(((c, base ^ 1 << k) for c, base in bases.items() for k in trunks[c].optional), any_size=True)
-    for child, base in bases.items():
-        sign = 1 if base == trunks[child].parents else -1
-        ranked = sorted((sign * families.misfit(child, base ^ 1 << k), k) for k in trunks[child].optional)
-        trunks[child] = trunks[child]._replace(optional=tuple(k for _, k in ranked))
+    families.evaluate((child, parents) for child, own in enumerate(singles) for parents in own.values())
+    for child, (required, own) in enumerate(zip(families.required, singles, strict=True)):
+        ranked = tuple(k for _, k in sorted((families.cost(child, parents), k) for k, parents in own.items()))
+        trunks.append(Branch(child, required, ranked, -inf, inf, families.charge(child, required)))
     return trunks
 
 
-def _worth_bounding(families: Families, branch: Branch, payoff: float) -> bool:
-    """Whether the branch takes `payoff` times as long to enumerate as its widest set takes to score."""
+def _worth_bounding(families: Families, branch: Branch) -> bool:
+    """Whether the branch takes clearly longer to enumerate than its widest set takes to score."""
     room = min(families.max_parents - branch.parents.bit_count(), len(branch.optional))
     if not (families.score.nested and room):
         return False
     child, parents = branch.child, members(branch.parents)
     typical = (child, parents + branch.optional[: min(room, (len(branch.optional) + 1) // 2)])
     enumeration = count_sets(len(branch.optional), room) * families.score.effort(typical)
-    return enumeration > payoff * families.score.effort((child, parents + branch.optional))
+    return enumeration > BOUND_PAYOFF * families.score.effort((child, parents + branch.optional))
 
 
 def _widest(branch: Branch) -> Family:

@@ -189,7 +189,7 @@ def test_tiers_split_a_wide_exhaustive_search():
 @needs_data
 def test_greedy_on_sachs_is_ordcd():
     data = pd.read_csv(Path(os.environ["CK_DATA"]) / "sachs" / "data.csv")
-    found = ck.ocd(data.apply(pd.qcut, q=3), search="greedy")
+    found = ck.ocd(data, bins=3, search="greedy")
     edges = "raf mek, pip2 plc, pip3 pip2, pka erk, erk akt, pka akt, jnk pkc, pkc p38"
     assert found.bic == pytest.approx(18999.56, abs=0.01)
     assert set(found.dag.edges) == {tuple(edge.split()) for edge in edges.split(",")}

@@ -42,15 +42,20 @@ def greedy_search(families: Families, start: np.ndarray) -> np.ndarray:
             edge = reversals.argmin()
             flips = [(int(sources[edge]), int(targets[edge])), (int(targets[edge]), int(sources[edge]))]
         for i, j in flips:
-            dag[i, j] ^= True
+            _toggle(dag, reach, i, j)
             parents[j] ^= 1 << i
         changed = [j for _, j in flips]
-        if dag[flips[0]]:
-            above, below = reach[:, i].copy(), reach[j].copy()
-            above[i] = below[j] = True
-            reach[above] |= below
-        else:
-            reach = ancestors(dag)
+
+
+def _toggle(dag: np.ndarray, reach: np.ndarray, i: int, j: int) -> None:
+    """Add or delete i -> j, and update what i and its ancestors reach."""
+    dag[i, j] ^= True
+    above = np.append(np.flatnonzero(reach[:, i]), i)
+    if dag[i, j]:
+        reach[above] |= reach[j] | dag[i]
+        return
+    for node in above[np.argsort(reach[above].sum(axis=1))]:  # Children reach less, so they come first.
+        reach[node] = dag[node] | reach[dag[node]].any(axis=0)
 
 
 def _likely_next(families: Families, parents: list[int], toggles: np.ndarray) -> Iterator[Family]:

@@ -315,6 +315,7 @@ def test_empty_rows_and_trailing_separators_change_nothing(search):
 def test_a_required_edge_is_there_against_the_data(search):
     edges = search(table(), background_knowledge=ck.knowledge(required=[("b", "a")])).edges
     assert ["b", "a", "-->"] in edges[["source", "target", "kind"]].values.tolist()
+    assert not edges.isna().any(axis=None)
 
 
 def test_tiers_hold_against_the_data(search):

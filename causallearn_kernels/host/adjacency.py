@@ -68,6 +68,8 @@ def find_skeleton(
 ) -> np.ndarray:
     """The marks of the skeleton. Unless `every_set` is asked for, a pair's tests end once one separates it."""
     joined = knowledge.joined
+    for x, y in np.argwhere(knowledge.required).tolist():
+        test(x, y)  # A required edge stays, but is reported with a p-value like any other.
     stop_above = 1.0 if every_set else alpha
     pair_is_settled = False
 

@@ -13,7 +13,7 @@ from causallearn_kernels.search.families import Families, Family, members
 # Bounds are lowered by this much, since fits stop just short of their maximum.
 SLACK = 0.01
 # A bound is fitted if it could save this many times its own effort. Many bounds prune nothing.
-BOUND_PAYOFF = 3.0
+BOUND_PAYOFF = 6.0
 
 
 class Branch(NamedTuple):

@@ -23,6 +23,8 @@ from interface_cases import CASES, Peer
 from stopwatch import measure
 from threadpoolctl import threadpool_limits
 
+# A peer is stopped at this multiple of our time, and not started if its forecast is this multiple of that again.
+FAR_BEHIND, HOPELESS = 4, 10
 WARM_UP_ROWS = 100
 # FastKCI takes seconds on any data, and gadjid's pool of threads would not survive the fork.
 NOT_WARMED = ("FastKCI", "metrics", "causal-learn, gadjid")
@@ -42,18 +44,17 @@ def warm_up(case, calls):
             call(data)
 
 
-def fastest_peer(rivals, data, rows, limit, history):
+def fastest_peer(rivals, data, rows, limit, repeat, history):
     """The name and reading of the fastest peer. `history` has the rows and the least time of each one's last run."""
     best, reading, started = None, None, False
     for name, peer in rivals.items():
         earlier_rows, earlier_seconds = history.get(name, (rows, 0))
-        # Half of the growth is held back, since fixed costs weigh on a small run.
-        if earlier_seconds * (rows / earlier_rows) ** peer.growth / 2 > 10 * limit:
+        if earlier_seconds * (rows / earlier_rows) ** peer.growth > HOPELESS * limit:
             continue
-        started, run = True, measure(partial(peer.call, data), limit)
+        started, run = True, measure(partial(peer.call, data), limit, repeat)
         history[name] = rows, run.seconds if run else limit
         if run and (reading is None or run.seconds < reading.seconds):
-            best, reading, limit = name, run, 1.5 * run.seconds
+            best, reading, limit = name, run, max(run.seconds, repeat)
     return best, reading, started
 
 
@@ -61,11 +62,11 @@ def report(case, rivals, args):
     history = {}
     for rows, columns in case.sizes[slice(*args.sizes)]:
         data = case.data(rows, columns)
-        ours = measure(partial(case.call, data), args.limit)
+        ours = measure(partial(case.call, data), args.limit, args.repeat)
         cells = [f"> {args.limit}", ""] if ours is None else [f"{ours.seconds:.3g}", f"{ours.megabytes:.0f}"]
         if ours and rivals:
-            limit = min(args.limit, max(args.patience, 4 * ours.seconds))
-            name, theirs, started = fastest_peer(rivals, data, rows, limit, history)
+            limit = min(args.limit, max(args.patience, FAR_BEHIND * ours.seconds))
+            name, theirs, started = fastest_peer(rivals, data, rows, limit, args.repeat, history)
             if theirs:
                 cells += [
                     name,
@@ -103,6 +104,7 @@ def main():
     )
     parser.add_argument("--limit", type=float, default=120, help="seconds after which any call is stopped")
     parser.add_argument("--patience", type=float, default=2, help="seconds that a peer gets at least")
+    parser.add_argument("--repeat", type=float, default=0.3, help="seconds for which a quick call is repeated")
     parser.add_argument("--threads", action="store_true", help="compare default BLAS threads with one")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--quick", action="store_true", help="only check that each of our calls runs")
@@ -112,7 +114,7 @@ def main():
     print_row("Call", "Rows x columns", "Seconds", "MB", "Fastest peer", "Seconds", "MB", "Ratio")
     print_row(*["---"] * 8)
     threads = threadpool_limits(None if args.threads else 1)
-    with threads, peers.on_equal_terms([]), warnings.catch_warnings(action="ignore"):
+    with threads, peers.on_equal_terms(), warnings.catch_warnings(action="ignore"):
         for case in (case for case in CASES if wanted(case.name)):
             rivals = {"one thread": Peer(partial(on_one_thread, case.call))} if args.threads else case.peers
             rivals = {} if args.quick or args.no_peers else rivals

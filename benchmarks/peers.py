@@ -51,7 +51,7 @@ register_ci_test("rcot", RCoT)
 register_ci_test("hyppo", HyppoHSIC)
 
 
-def on_equal_terms(tests):
+def on_equal_terms(tests=()):
     """Import what these tests need before any clock starts, and keep FastKCI to one core within the `with` block."""
     for test in set(tests) & set(LIBRARIES):
         import_module(LIBRARIES[test])

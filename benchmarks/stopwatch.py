@@ -9,20 +9,20 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-# A quick call is repeated for this many seconds, and its best time counts.
-REPEAT_SECONDS = 0.3
-
 
 class Reading(NamedTuple):
     seconds: float
     megabytes: float
 
 
-def measure(call, limit):
-    """The reading, or None if the call takes more than `limit` seconds. Memory is the peak beyond that at the start."""
+def measure(call, limit, repeat):
+    """The best time in `repeat` seconds of calls, or None if one takes more than `limit` seconds.
+
+    Memory is the peak of the first call, beyond what the process held before.
+    """
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=lambda: sender.send(_read(call, limit)))
+    child = context.Process(target=lambda: sender.send(_read(call, limit, repeat)))
     child.start()
     child.join()
     if child.exitcode == -signal.SIGALRM:
@@ -32,13 +32,13 @@ def measure(call, limit):
     return receiver.recv()
 
 
-def _read(call, limit):
+def _read(call, limit, repeat):
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115  (peers print)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     before, times = _megabytes("VmRSS"), []
     try:
-        while sum(times) < REPEAT_SECONDS:
-            signal.setitimer(signal.ITIMER_REAL, max(limit, REPEAT_SECONDS))
+        while sum(times) < repeat:
+            signal.setitimer(signal.ITIMER_REAL, limit)
             start = time.perf_counter()
             call()
             times.append(time.perf_counter() - start)

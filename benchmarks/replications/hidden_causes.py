@@ -37,18 +37,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=200)
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--literal-runs", type=int, default=200, help="runs of literal KCL, which is ten times slower")
     parser.add_argument("--quick", action="store_true", help="only check that the script runs")
     args = parser.parse_args()
 
     records = []
     for (kind, test), truth, run in product(CLASSICAL_TESTS.items(), TRUTHS, range(1 if args.quick else args.runs)):
         data, _ = ck.simulate(kind, **TRUTHS[truth], rows=args.rows, rng=run)
-        found = {
-            "KCL": ck.kcl(data),
-            "KCL, literal": ck.kcl(data, literal=True),
-            "ck.fci": ck.fci(data),
-            f"FCI, {test}": classical_fci(data, test),
-        }
+        found = {"KCL": ck.kcl(data), "ck.fci": ck.fci(data), f"FCI, {test}": classical_fci(data, test)}
+        if run < args.literal_runs:
+            found["KCL, literal"] = ck.kcl(data, literal=True)
         records += [(kind, truth, name, edge_between_b_and_c(graph, list(data))) for name, graph in found.items()]
     edges = pd.DataFrame(records, columns=["data", "truth", "method", "edge"])
     print(pd.crosstab([edges.data, edges.truth, edges.method], edges.edge, normalize="index").round(3).to_string())

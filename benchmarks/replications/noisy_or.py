@@ -26,7 +26,7 @@ METHODS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=200)
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=50)
     parser.add_argument("--quick", action="store_true", help="only check that the script runs")
     args = parser.parse_args()
     networks, runs = (list(NETWORKS)[:1], 1) if args.quick else (NETWORKS, args.runs)

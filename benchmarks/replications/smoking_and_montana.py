@@ -31,7 +31,8 @@ def main():
             found = search(data, types=types)
             print(f"\n{name}, {found}")
             found.draw(ax=panel)
-            panel.set_title(title)
+            panel.set_title(title, fontweight="bold", fontsize="x-large")
+        figure.get_layout_engine().set(wspace=0.15, hspace=0.15)
         figure.savefig(f"{name}.png", dpi=90)
 
 

@@ -20,7 +20,7 @@ from functools import partial
 
 import peers
 from interface_cases import CASES, Peer
-from stopwatch import measure
+from stopwatch import REPEAT_SECONDS, measure
 from threadpoolctl import threadpool_limits
 
 # A peer is stopped at this multiple of our time, and not started if its forecast is this multiple of that again.
@@ -104,7 +104,7 @@ def main():
     )
     parser.add_argument("--limit", type=float, default=120, help="seconds after which any call is stopped")
     parser.add_argument("--patience", type=float, default=2, help="seconds that a peer gets at least")
-    parser.add_argument("--repeat", type=float, default=0.3, help="seconds for which a quick call is repeated")
+    parser.add_argument("--repeat", type=float, default=REPEAT_SECONDS, help="seconds to repeat a quick call for")
     parser.add_argument("--threads", action="store_true", help="compare default BLAS threads with one")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--quick", action="store_true", help="only check that each of our calls runs")

@@ -9,13 +9,16 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+# Longer repeats give steadier times, and a longer benchmark.
+REPEAT_SECONDS = 0.3
+
 
 class Reading(NamedTuple):
     seconds: float
     megabytes: float
 
 
-def measure(call, limit, repeat):
+def measure(call, limit, repeat=REPEAT_SECONDS):
     """The best time in `repeat` seconds of calls, or None if one takes more than `limit` seconds.
 
     Memory is the peak of the first call, beyond what the process held before.

@@ -45,7 +45,7 @@ def sid_range(found: np.ndarray, truth: np.ndarray) -> tuple[int, int]:
             if len(known) >= MAX_GROUPS:
                 raise UndefinedSID("the graph stands for too many DAGs")
             # In each DAG, some node of the group comes first.
-            firsts = np.flatnonzero(group & ~directed(marks)[group].any(axis=0))
+            firsts = np.flatnonzero(group & ~directed(marks)[group].any(axis=0)).tolist()
             lows, highs = np.transpose([over_groups(_away_from(first, marks), group) for first in firsts])
             known[key] = np.array([min(lows), max(highs)])
         return known[key]

@@ -39,6 +39,8 @@ def default_kcl(
         graph.by_noise(noise_test)
     graph.by_meek(unsure=[vote for vote in votes if vote.weight > -SURE])
     graph.by_colliders([vote for vote in votes if 0 < vote.weight < SURE])
+    for doubt in (SURE, SURE / 2):
+        graph.by_meek(unsure=[vote for vote in votes if vote.weight > -doubt])
     graph.by_meek()
     if shielded_votes:
         graph.by_shielded_votes(measure, acyclic=True)

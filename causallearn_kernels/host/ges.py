@@ -77,4 +77,5 @@ def _call_router(*arguments: Any, **options: Any) -> Any:
 def _own_ges() -> Callable[..., dict[str, Any]]:
     """The host's `ges` as it was written."""
     own = FunctionType(GES.ges.__code__, vars(GES), "ges", GES.ges.__defaults__)
+    own.__annotations__ = GES.ges.__annotations__
     return vars(GES.ges).get("__wrapped__", own)

@@ -18,7 +18,7 @@ from causallearn_kernels.search.workers import Given
 Blocks = dict[tuple[int, int], set[int]]
 
 # An edge with a p-value above this may be a false alarm, so it faces every set of neighbours, as in PC.
-DOUBTFUL = 1e-3
+DOUBTFUL = 1e-6
 # A variable may lie between two others if its p-value with each of them is below this.
 RELATED = 0.1
 

@@ -47,7 +47,7 @@ def network(kind, nodes, rows, rng):
 def accuracy(methods, kinds, sizes, seeds):
     records = []
     for kind, (nodes, rows), seed in ((k, size, s) for k in kinds for size in sizes for s in range(seeds)):
-        data, dag = network(kind, nodes, rows, [7, seed])
+        data, dag = network(kind, nodes, rows, [4, seed])
         with TemporaryDirectory() as folder:  # The methods share their p-values.
             for name, method in methods.items():
                 marks = method(data.to_numpy(dtype=float), cache_path=Path(folder, "pvalues")).G.graph

@@ -15,7 +15,7 @@ from causallearn_kernels.graph.marks import (
 )
 from causallearn_kernels.graph.orientation import apply_knowledge, meek, orient
 from causallearn_kernels.search.colliders import orient_colliders
-from causallearn_kernels.search.kcl.votes import Measure, Vote, plain_votes, shielded_triples
+from causallearn_kernels.search.kcl.votes import SURE, Measure, Vote, plain_votes, shielded_triples
 
 # The p-value of an additive-noise model, given cause, effect, the effect's other parents and a p-value that will do.
 NoiseTest = Callable[[int, int, tuple[int, ...], float], float]
@@ -45,16 +45,18 @@ class Orientation:
         self.by_arrowheads("unshielded vote", self._count(measure, apart))
 
     def by_colliders(self, votes: list[Vote]) -> None:
-        """KCL-2, heaviest vote first. A vote that contradicts the arrows so far is counted but not followed."""
+        """KCL-2, heaviest vote first. A vote that contradicts the arrows so far is not followed, except that a
+        sure one still orients its other edge."""
         heads = arrowheads(self.marks)
-        bidirected, triples = heads & heads.T, []
+        bidirected, whole, halves = heads & heads.T, [], []
         for vote in votes:
             for arc in vote.arcs:
                 self.votes[arc] += 1
             # An edge that is `<->` has its arrowhead, and must not count as a step on a directed path.
             if ends := [end for end, middle in vote.arcs if not bidirected[end, middle]]:
-                triples.append(vote.triple._replace(x=ends[0], y=ends[-1]))
-        self._record("unshielded vote", orient_colliders(self.marks, triples, self._knowledge))
+                whole.append(vote.triple._replace(x=ends[0], y=ends[-1]))
+                halves += [vote.triple._replace(x=end, y=end) for end in ends if vote.weight >= SURE]
+        self._record("unshielded vote", orient_colliders(self.marks, whole + halves, self._knowledge))
 
     def by_noise(self, noise_test: NoiseTest) -> None:
         """Orient the edges for which an additive-noise model fits in one direction only."""

@@ -108,7 +108,7 @@ def main():
     elif args.part == "motifs":
         motifs(4 * args.seeds, 500)
     else:
-        kcl(network("nonlinear", 3, 200, 0)[0])  # Leaves the imports out of the timings.
+        kcl(network("nonlinear", 4, 200, 0)[0])  # Leaves the imports out of the timings.
         speed([(7, 400, 10), (15, 2000, 3), (50, 5000, 1), (10, 100_000, 1)])
 
 

@@ -18,6 +18,8 @@ MAX_INTERACTIONS = 440
 # The columns' own functions, and the whole basis, use up at most these shares of the rows.
 OWN_SHARE = 0.35
 TOTAL_SHARE = 0.5
+# Continuous columns share this many functions. Memory grows with its square, and time with its cube.
+MAX_OWN_FUNCTIONS = 1500
 # A regression may stop early when the rest of the basis explains nothing, which saves power. It has four tiers:
 # this share of the columns' own functions, the rest of those, this share of the products, and the rest.
 EARLY_SHARE = 0.4
@@ -38,8 +40,11 @@ class Basis:
     def __init__(self, columns: Sequence[Expansion], rows: int) -> None:
         self.columns, self.rows = columns, rows
         detail = bump_count(rows) * (1 if len(columns) == 1 else SHARED_DETAIL)
-        detail = max(1, int(min(detail, OWN_SHARE * rows / max(1, len(columns)))))
-        self._counts = [len(c.lookup[0]) if c.saturated else min(detail, len(c.lookup[0])) for c in columns]
+        room = MAX_OWN_FUNCTIONS // max(1, len(columns))
+        detail = max(1, int(min(detail, room, OWN_SHARE * rows / max(1, len(columns)))))
+        self._counts = [
+            len(c.lookup[0] if c.discrete else c.lookup[0][: room if c.saturated else detail]) for c in columns
+        ]
         tiers = [np.zeros(1, int)]
         smooth = [0]
         for column, count in zip(columns, self._counts, strict=True):

@@ -10,6 +10,7 @@ from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphClass import CausalGraph
 
 from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.data.frames import default_names
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.graph.marks import CIRCLE, TAIL, directed, skeleton
 from causallearn_kernels.host.graphs import from_general_graph
@@ -31,7 +32,7 @@ def _pairs(option: str, graph: Any, table: Table) -> Iterable[Sequence[Any]]:
         return _from_marks(graph.marks, graph.names)
     if isinstance(graph, CausalGraph | GeneralGraph):
         marks, names = from_general_graph(graph.G if isinstance(graph, CausalGraph) else graph)
-        unnamed = names == tuple(f"X{k + 1}" for k in range(table.width)) and not set(names) & set(table.names)
+        unnamed = names == default_names(table.width) and not set(names) & set(table.names)
         return _from_marks(marks, table.names if unnamed else names)
     if isinstance(graph, nx.Graph):
         return graph.to_directed(as_view=True).edges()

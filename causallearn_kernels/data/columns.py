@@ -76,8 +76,12 @@ def _looks_discrete(observed: np.ndarray) -> bool:
     # A glance at some rows settles most continuous columns without hashing all of them.
     if len(pd.unique(observed[: 8 * MAX_DISCRETE_VALUES])) > MAX_DISCRETE_VALUES:
         return False
-    distinct = len(pd.unique(observed))
-    return distinct <= min(MAX_DISCRETE_VALUES, max(2, len(observed) // 2))
+    return has_few_values(len(pd.unique(observed)), len(observed))
+
+
+def has_few_values(distinct: int, rows: int) -> bool:
+    """Whether numbers with this many distinct values in this many rows count as discrete."""
+    return distinct <= min(MAX_DISCRETE_VALUES, max(2, rows // 2))
 
 
 def _read_categorical(series: pd.Series, name: str, kind: Kind | None) -> Column:

@@ -10,6 +10,11 @@ import pandas as pd
 Cells: TypeAlias = np.ndarray | pd.Series
 
 
+def default_names(count: int, prefix: str = "X") -> tuple[str, ...]:
+    """X1, X2 and so on, as in causal-learn."""
+    return tuple(f"{prefix}{k + 1}" for k in range(count))
+
+
 def as_columns(data: Any, node_names: Sequence[Any] | None = None, prefix: str = "X") -> dict[str, Cells]:
     """Views of the columns of `data`. Those without names are called `prefix`1, `prefix`2 and so on."""
     columns, names = _split(data)
@@ -17,7 +22,7 @@ def as_columns(data: Any, node_names: Sequence[Any] | None = None, prefix: str =
         if not pd.api.types.is_list_like(node_names, allow_sets=False) or len(node_names) != len(columns):
             raise ValueError(f"node_names must list one name for each of the {len(columns)} columns.")
         names = list(node_names)
-    names = [str(name) for name in names or (f"{prefix}{k + 1}" for k in range(len(columns)))]
+    names = [str(name) for name in names or default_names(len(columns), prefix)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"The column name {repeated[0]!r} is repeated. Give each column its own name.")
     if not columns or not len(columns[0]):

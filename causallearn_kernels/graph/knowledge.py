@@ -23,10 +23,6 @@ class Knowledge:
         return cls(np.zeros((width, width), dtype=bool), np.zeros((width, width), dtype=bool))
 
     @property
-    def is_empty(self) -> bool:
-        return not (self.forbidden.any() or self.required.any())
-
-    @property
     def excluded(self) -> np.ndarray:
         """The pairs that may not be adjacent, since both directions are forbidden."""
         return self.forbidden & self.forbidden.T
@@ -35,6 +31,10 @@ class Knowledge:
     def joined(self) -> np.ndarray:
         """The pairs that must be adjacent."""
         return self.required | self.required.T
+
+    def given_apart(self, apart: np.ndarray) -> "Knowledge":
+        """Without the bans on pairs that are known to be apart anyway, so that they count like any other gap."""
+        return Knowledge(self.forbidden & ~apart, self.required)
 
     def select(self, order: list[int]) -> "Knowledge":
         """The knowledge about these variables, in this order."""

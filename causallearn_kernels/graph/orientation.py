@@ -75,4 +75,4 @@ def cpdag(dag: np.ndarray, knowledge: Knowledge | None = None) -> np.ndarray:
     if knowledge is None:
         return meek(marks)
     # The DAG itself shows which triples are colliders, so its excluded pairs count as apart like any other.
-    return meek(marks, Knowledge(knowledge.forbidden & skeleton(marks), knowledge.required))
+    return meek(marks, knowledge.given_apart(~skeleton(marks)))

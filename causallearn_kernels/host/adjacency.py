@@ -8,6 +8,7 @@ from causallearn.graph.GraphClass import CausalGraph
 from causallearn.utils.cit import CIT_Base
 from causallearn.utils.FAS import fas
 
+from causallearn_kernels.data.frames import default_names
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import from_skeleton
 from causallearn_kernels.host.graphs import to_general_graph
@@ -37,7 +38,7 @@ class _ShrinkingGraph(CausalGraph):
 
     def __init__(self, adjacent: np.ndarray, announce: Callable[[Iterator[Errand]], None], max_k: int | None) -> None:
         super().__init__(0)
-        self.G = to_general_graph(from_skeleton(adjacent), stand_in_names(len(adjacent)))
+        self.G = to_general_graph(from_skeleton(adjacent), default_names(len(adjacent)))
         self.sepset = np.empty(adjacent.shape, dtype=object)
         self._announce, self._max_k = announce, max_k
         self._set_size = -1
@@ -57,10 +58,6 @@ class _ShrinkingGraph(CausalGraph):
         for x, y in np.argwhere(np.triu(self.G.graph)).tolist():
             pools = [sorted(offered[a] - {b}) for a, b in ((x, y), (y, x)) if b in offered[a]]
             yield x, y, chain.from_iterable(combinations(pool, self._set_size) for pool in pools)
-
-
-def stand_in_names(width: int) -> list[str]:
-    return [f"X{k + 1}" for k in range(width)]
 
 
 def find_skeleton(

@@ -9,10 +9,11 @@ from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphNode import GraphNode
 from causallearn.search.ConstraintBased import FCI
 
+from causallearn_kernels.data.frames import default_names
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, directed, skeleton
 from causallearn_kernels.graph.tails import place_tails
-from causallearn_kernels.host.adjacency import find_skeleton, stand_in_names
+from causallearn_kernels.host.adjacency import find_skeleton
 from causallearn_kernels.search.colliders import colliders, weigh_triples
 from causallearn_kernels.search.ledger import Ledger
 from causallearn_kernels.search.possible_dsep import prune_by_possible_dsep
@@ -22,7 +23,7 @@ class _PartialGraph(GeneralGraph):
     """The graph that the host's rules orient. They draw no conclusion from a gap that no test has confirmed."""
 
     def __init__(self, marks: np.ndarray, apart: np.ndarray) -> None:
-        super().__init__([GraphNode(name) for name in stand_in_names(len(marks))])
+        super().__init__([GraphNode(name) for name in default_names(len(marks))])
         self.graph = marks.copy()
         self._apart = apart
 

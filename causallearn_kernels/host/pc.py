@@ -3,10 +3,11 @@
 import numpy as np
 from causallearn.utils.PCUtils import UCSepset
 
+from causallearn_kernels.data.frames import default_names
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import ARROW, directed, undirected
 from causallearn_kernels.graph.orientation import apply_knowledge, meek, orient
-from causallearn_kernels.host.adjacency import HostTest, find_skeleton, stand_in_names
+from causallearn_kernels.host.adjacency import HostTest, find_skeleton
 from causallearn_kernels.host.graphs import to_causal_graph
 from causallearn_kernels.search.colliders import colliders, orient_colliders, weigh_triples
 from causallearn_kernels.search.ledger import Ledger
@@ -29,8 +30,7 @@ def run_pc(
         found = _host_colliders(bare, test, alpha, knowledge, max_k, uc_rule, uc_priority)
         marks = orient(marks, directed(found) & ~knowledge.forbidden)
         marks = np.where(undirected(marks) & (found == ARROW) & (found.T == ARROW), ARROW, marks)
-    # An excluded pair that a test has separated as well is apart like any other.
-    return meek(marks, Knowledge(knowledge.forbidden & ~(test.largest > alpha), knowledge.required))
+    return meek(marks, knowledge.given_apart(test.largest > alpha))
 
 
 def _host_colliders(
@@ -48,7 +48,7 @@ def _host_colliders(
     def capped(x: int, y: int, given: tuple[int, ...]) -> float:
         return 0.0 if excluded[x, y] or (max_k is not None and len(given) > max_k) else test(x, y, given)
 
-    graph = to_causal_graph(bare, stand_in_names(width), unions)
+    graph = to_causal_graph(bare, default_names(width), unions)
     graph.set_ind_test(HostTest(capped))
     options = {} if priority == -1 else {"priority": priority}
     if rule == 2:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from causallearn_kernels.data.columns import MAX_DISCRETE_VALUES
+from causallearn_kernels.data.columns import has_few_values
 from causallearn_kernels.kernels.warp import standardise, warp
 
 # Functions of a continuous column that may enter interactions: the value itself, then the leading
@@ -42,7 +42,7 @@ class Expansion:
         self.rows = len(codes)
         self._grid_points = int(GRID_DENSITY * self.rows**0.5)
         self.nominal = nominal
-        self.discrete = nominal or len(distinct) <= min(MAX_DISCRETE_VALUES, max(2, self.rows // 2))
+        self.discrete = nominal or has_few_values(len(distinct), self.rows)
         if nominal:
             # Labels are arbitrary, so order the levels by frequency, then by first appearance.
             order = np.lexsort((np.unique(codes, return_index=True)[1], -counts))

@@ -16,10 +16,10 @@ LANDMARKS = 64
 class Measure:
     """Called with x and y, HSIC. Called with x, y and z, HSCIC / ‖C_ZZ‖², which equals HSIC if z is unrelated."""
 
-    def __init__(self, table: Table, width: float = 1.0, epsilon: float | None = None) -> None:
+    def __init__(self, table: Table) -> None:
         if table.rows > MAX_ROWS:
             table = table.sample(np.random.default_rng(0).choice(table.rows, MAX_ROWS, replace=False))
-        self._table, self._settings, self._epsilon = table, read_settings(width=width), epsilon
+        self._table, self._settings = table, read_settings()
         self._observed = ~np.isnan(table.values)
         self._factors: dict[int, np.ndarray] = {}
         self._known: dict[tuple[int, int, int | None], float] = {}
@@ -44,7 +44,7 @@ class Measure:
         fx, fy = ((f[:, None] * fz).reshape(-1, n) for f in (fx, fy))  # Factors of the product kernels
         fx -= fx.mean(axis=1, keepdims=True)
         centred = fz - fz.mean(axis=1, keepdims=True)
-        ridged = centred @ centred.T + n * (self._epsilon or default_epsilon(n)) * np.eye(len(fz))
+        ridged = centred @ centred.T + n * default_epsilon(n) * np.eye(len(fz))
         operator = fx @ fy.T - (fx @ centred.T) @ np.linalg.solve(ridged, centred @ fy.T)
         return float(np.square(operator).sum() / np.square(fz @ fz.T).sum())
 

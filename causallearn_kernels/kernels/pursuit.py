@@ -58,10 +58,10 @@ class Pursuit:
         regression = self._regression
         coordinates = regression.coordinates(target)
         residual = regression.subtract(target, coordinates)
-        # The products absorb much of a ridge, so it may show only against the columns' own functions.
-        additive = regression.subtract(target, coordinates[: regression.basis.tier_ends[1]])
         direction = self._best_wave(residual, regression.freedom[-1])
         if direction is None:
+            # The products absorb much of a ridge, so it may show only against the columns' own functions.
+            additive = regression.subtract(target, coordinates[: regression.basis.tier_ends[1]])
             direction = self._best_wave(additive, regression.freedom[1])
         if direction is None:
             return None

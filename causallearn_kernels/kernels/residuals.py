@@ -116,7 +116,8 @@ def _first_stage(column: Expansion, ridge: Ridge | None, regression: Regression,
     size = spread_of(noise, regression.rows)
     features = continuous_features(noise / size, settings.kernel, settings.width)
     x = column.scales[scale]
-    features = with_direct_features(features, x, x - noise, size, settings.kernel, settings.width)
+    fitted = x - noise
+    features = with_direct_features(features, x, fitted, size, settings.kernel, settings.width)
     return FirstStage(
-        features, regression.assess(target, coordinates, MEAN_MARGIN)[0], left[scale] / regression.rows, x - noise
+        features, regression.assess(target, coordinates, MEAN_MARGIN)[0], left[scale] / regression.rows, fitted
     )

@@ -10,6 +10,7 @@ from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphClass import CausalGraph
 
 from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.data.frames import default_names
 from causallearn_kernels.graph.marks import ARROW, CIRCLE, TAIL, from_dag, reorder
 from causallearn_kernels.host.graphs import from_general_graph
 
@@ -34,10 +35,6 @@ def read_graph(result: Any) -> tuple[np.ndarray, tuple[str, ...]]:
         f"A {type(result).__name__} is not a graph that can be read. Use a Discovery, a result of causal-learn or "
         "a networkx graph. For a matrix in which [i, j] means i -> j, that is networkx.DiGraph(matrix)."
     )
-
-
-def default_names(count: int) -> tuple[str, ...]:
-    return tuple(f"X{k + 1}" for k in range(count))
 
 
 def marks_by_name(result: Any, names: Sequence[str], columns: Sequence[str] | None = None) -> np.ndarray:

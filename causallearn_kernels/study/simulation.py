@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from causallearn_kernels.data.frames import default_names
 from causallearn_kernels.data.options import check_choice, check_count, check_positive
 from causallearn_kernels.study.mechanisms import MECHANISMS, Setting, Variable
 
@@ -98,7 +99,7 @@ def _random_dag(nodes: int | None, edges: int | None, rng: np.random.Generator) 
     edges = min(nodes, len(earlier)) if edges is None else check_count("edges", edges)
     if edges > len(earlier):
         raise ValueError(f"A DAG on {nodes} nodes has at most {len(earlier)} edges, not {edges}.")
-    names = [f"X{k + 1}" for k in range(nodes)]
+    names = default_names(nodes)
     order = rng.permutation(names).tolist()
     dag = nx.empty_graph(names, nx.DiGraph)
     dag.add_edges_from((order[earlier[k]], order[later[k]]) for k in rng.choice(len(earlier), edges, replace=False))

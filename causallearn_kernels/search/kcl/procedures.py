@@ -31,8 +31,7 @@ def default_kcl(
     """Surer evidence goes first, and nothing later overturns it."""
     adjacent = complete_skeleton(test, alpha, knowledge, max_k)
     votes = weighed_votes(adjacent, test, measure, alpha, max_k)
-    # An excluded pair that a test has separated as well is apart like any other.
-    graph = Orientation(adjacent, Knowledge(knowledge.forbidden & ~(test.largest > alpha), knowledge.required))
+    graph = Orientation(adjacent, knowledge.given_apart(test.largest > alpha))
     graph.by_arrowheads("unshielded vote", hidden_causes(adjacent, votes, test, alpha, max_k))
     graph.by_colliders([vote for vote in votes if vote.weight >= SURE])
     if noise_test:

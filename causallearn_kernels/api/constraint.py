@@ -6,7 +6,7 @@ from typing import Any
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from causallearn_kernels.api.constraint_problem import ConstraintProblem
-from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_choice, check_count
 from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Types
@@ -31,7 +31,7 @@ def pc(
     uc_rule: int = MAX_P,
     uc_priority: int = SUREST_FIRST,
     **test_options: Any,
-) -> Discovery:
+) -> ConstraintDiscovery:
     """Run the PC algorithm, which assumes that no common cause is hidden.
 
     Parameters
@@ -61,7 +61,7 @@ def pc(
 
     Returns
     -------
-    Discovery
+    ConstraintDiscovery
         With edges `-->` and `---`, the largest `pvalue` of each, and separating sets.
 
     Examples
@@ -110,7 +110,7 @@ def fci(
     n_jobs: int | None = None,
     max_path_length: int = -1,
     **test_options: Any,
-) -> Discovery:
+) -> ConstraintDiscovery:
     """Run the FCI algorithm, which allows for hidden common causes.
 
     Parameters
@@ -126,7 +126,7 @@ def fci(
 
     Returns
     -------
-    Discovery
+    ConstraintDiscovery
         A partial ancestral graph. An arrowhead says that its node is no cause of the other, a tail that it is one,
         and a circle that the data cannot tell.
 

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
-from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_alpha, check_count
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.graph.marks import reorder
 from causallearn_kernels.host.any_test import make_test
 from causallearn_kernels.host.knowledge import read_knowledge
-from causallearn_kernels.search.ledger import Ledger
+from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.workers import Given
 from causallearn_kernels.search.progress import progress_bar
-from causallearn_kernels.search.workers import Given
 
 # The record of tests, and the host's own, grow with the square of this.
 MAX_COLUMNS = 500
@@ -28,7 +28,7 @@ class ConstraintProblem:
 
     def __init__(
         self,
-        call: Callable[..., Discovery],
+        call: Callable[..., ConstraintDiscovery],
         table: Table,
         alpha: float,
         max_k: int | None,
@@ -53,7 +53,7 @@ class ConstraintProblem:
             raise TypeError(f"{error} The options of ck.{call.__name__} itself are {own}.") from None
 
     @contextmanager
-    def testing(self, show_progress: bool, verbose: bool, n_jobs: int | None) -> Iterator[Ledger]:
+    def testing(self, show_progress: bool, verbose: bool, n_jobs: int | None) -> Iterator[TestCache]:
         """The test for the search to call, with its progress bar."""
         test, order, names = self.test, self.order, self.table.names
 
@@ -67,17 +67,24 @@ class ConstraintProblem:
                 first, second, *rest = (names[order[k]] for k in (x, y, *given))
                 bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
 
-        ledger = Ledger(ask, len(order), report, n_jobs)
+        cache = TestCache(ask, len(order), report, n_jobs)
         with one_blas_thread(), progress_bar(show_progress, f"{self._method}, tests") as bar:
-            yield ledger
+            yield cache
 
-    def result(self, marks: np.ndarray, ledger: Ledger, **evidence: np.ndarray) -> Discovery:
+    def result(self, marks: np.ndarray, cache: TestCache, **evidence: np.ndarray) -> ConstraintDiscovery:
         """The search's matrices as a result in the user's order."""
         order, back = self.order, np.argsort(self.order)
         sets = {
             (order[x], order[y]): [order[k] for k in given]
-            for (x, y), given in ledger.separating_sets(self.alpha).items()
+            for (x, y), given in cache.separating_sets(self.alpha).items()
             if not marks[x, y]
         }
-        columns = {name: reorder(matrix, back) for name, matrix in {"pvalue": ledger.largest, **evidence}.items()}
-        return Discovery(self._method, self.table, reorder(marks, back), evidence=columns, separating_sets=sets)
+        columns = {name: reorder(matrix, back) for name, matrix in {"pvalue": cache.largest, **evidence}.items()}
+        return ConstraintDiscovery(
+            self._method,
+            self.table,
+            reorder(marks, back),
+            evidence=columns,
+            knowledge=self.knowledge.select(back.tolist()),
+            separating_sets=sets,
+        )

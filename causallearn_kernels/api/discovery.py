@@ -16,6 +16,7 @@ from causallearn.graph.GraphClass import CausalGraph
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.graph import export
+from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import directed, edge_list, has_cycle
 from causallearn_kernels.host.graphs import to_causal_graph
 
@@ -39,11 +40,12 @@ class Discovery:
         `marks[i, j]` is the mark at i: -1 a tail, 1 an arrowhead, 2 a circle, 0 no edge.
     evidence
         The further columns of `edges`, each as a square matrix that is read at `[source, target]`.
-    separating_sets
-        For pairs of positions without an edge, the positions given which they were found independent.
-    **details
-        What else the search reports, such as OCD's `dag` and `bic`. Each becomes an attribute.
+    knowledge
+        What the search was told beforehand.
     """
+
+    _DETAILS: tuple[str, ...] = ()
+    _separating_sets: Mapping[tuple[int, int], tuple[int, ...]] | None = None
 
     def __init__(
         self,
@@ -52,25 +54,20 @@ class Discovery:
         marks: np.ndarray,
         *,
         evidence: Mapping[str, np.ndarray] | None = None,
-        separating_sets: Mapping[tuple[int, int], Sequence[int]] | None = None,
-        **details: Any,
+        knowledge: Knowledge | None = None,
     ) -> None:
         self.method = method
         self.names = table.names
         self.types = table.types
         self.rows = table.rows
         self.marks = marks.astype(int)
-        self.details = details
         self._evidence = dict(evidence or {})
-        self._separating_sets = separating_sets and {
-            (min(pair), max(pair)): tuple(sorted(map(int, given))) for pair, given in separating_sets.items()
-        }
+        self._knowledge = knowledge
 
-    def __getattr__(self, name: str) -> Any:
-        details = vars(self).get("details", {})  # Unpickling asks for attributes before there are any.
-        if name not in details:
-            raise AttributeError(f"This Discovery has no {name!r}. The details of its search are {list(details)}.")
-        return details[name]
+    @property
+    def details(self) -> dict[str, Any]:
+        """What this kind of search reports besides the graph. Each entry is also an attribute."""
+        return {name: getattr(self, name) for name in self._DETAILS}
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -91,14 +88,6 @@ class Discovery:
     def G(self) -> GeneralGraph:
         """The graph as causal-learn's `GeneralGraph`."""
         return self.cg.G
-
-    def separating_set(self, a: Any, b: Any) -> tuple[str, ...] | None:
-        """The columns given which `a` and `b` were found independent, or None if no test separated them."""
-        if self._separating_sets is None:
-            raise ValueError(f"{self.method} finds no separating sets. Those of ck.kcl, ck.pc and ck.fci have them.")
-        i, j = sorted(_position(self.names, column) for column in (a, b))
-        given = self._separating_sets.get((i, j))
-        return None if given is None else tuple(self.names[k] for k in given)
 
     def to_networkx(self) -> nx.DiGraph:
         """The graph with its names, and with `kind` and the evidence on each arc.
@@ -142,7 +131,7 @@ class Discovery:
         """
         from matplotlib import pyplot
 
-        from causallearn_kernels.graph.drawing import Picture, save
+        from causallearn_kernels.plot.drawing import Picture, save
 
         if not isinstance(path, str | PathLike | None):
             raise TypeError(f"path must name a file, not {type(path).__name__}. Pass axes as ax=.")
@@ -170,7 +159,7 @@ class Discovery:
         return self._heading() if self.edges.empty else f"{self._heading()}\n{table}"
 
     def _repr_html_(self) -> str:
-        from causallearn_kernels.graph.drawing import MAX_EDGES, Picture
+        from causallearn_kernels.plot.drawing import MAX_EDGES, Picture
 
         image = Picture(self.marks, self.names).to_html() if len(self.edges) <= MAX_EDGES else ""
         table = "" if self.edges.empty else self._readable_edges().to_html(index=False, max_rows=SHOWN_EDGES)
@@ -181,6 +170,83 @@ class Discovery:
         table = self.edges.map(_brief)
         table.insert(1, "kind", table.pop("kind"))
         return table
+
+
+class ConstraintDiscovery(Discovery):
+    """The result of PC, FCI or KCL. `separating_sets` is by pairs of positions that have no edge."""
+
+    _separating_sets: Mapping[tuple[int, int], tuple[int, ...]]
+
+    def __init__(self, *graph: Any, separating_sets: Mapping[tuple[int, int], Sequence[int]], **rest: Any) -> None:
+        super().__init__(*graph, **rest)
+        self._separating_sets = {
+            (min(pair), max(pair)): tuple(sorted(map(int, given))) for pair, given in separating_sets.items()
+        }
+
+    def separating_set(self, a: Any, b: Any) -> tuple[str, ...] | None:
+        """The columns given which `a` and `b` were found independent, or None if no test separated them."""
+        i, j = sorted(_position(self.names, column) for column in (a, b))
+        given = self._separating_sets.get((i, j))
+        return None if given is None else tuple(self.names[k] for k in given)
+
+
+class ScoreDiscovery(Discovery):
+    """The result of a search on a score. Its graph directs only the firm arrows.
+
+    Attributes
+    ----------
+    dag, bic
+        The best DAG found, which is given as a boolean matrix, and its score.
+    search, exact
+        The search that ran, and whether `dag` is provably the best.
+    """
+
+    _DETAILS: tuple[str, ...] = ("dag", "bic", "search", "exact")
+
+    def __init__(self, *graph: Any, dag: np.ndarray, bic: float, search: str, **rest: Any) -> None:
+        super().__init__(*graph, **rest)
+        self.dag: nx.DiGraph = nx.empty_graph(self.names, nx.DiGraph)
+        self.dag.add_edges_from((self.names[i], self.names[j]) for i, j in np.argwhere(dag))
+        self.bic, self.search, self.exact = bic, search, search == "exhaustive"
+
+
+class OCDDiscovery(ScoreDiscovery):
+    """The result of `ocd`. `cuts` says where each column was cut, if it was."""
+
+    _DETAILS = (*ScoreDiscovery._DETAILS, "cuts")
+
+    def __init__(self, *graph: Any, cuts: dict[str, np.ndarray], **rest: Any) -> None:
+        super().__init__(*graph, **rest)
+        self.cuts = cuts
+
+
+class MixedDiscovery(ScoreDiscovery):
+    """The result of `discover`.
+
+    Attributes
+    ----------
+    models
+        The model that each column got, given its parents in `dag`.
+    reading
+        "answers" if the values in the table are taken as the causes, "traits" if normal traits behind them are.
+    """
+
+    _DETAILS = (*ScoreDiscovery._DETAILS, "models", "reading")
+
+    def __init__(self, *graph: Any, models: dict[str, str], reading: str, **rest: Any) -> None:
+        super().__init__(*graph, **rest)
+        self.models, self.reading = models, reading
+
+
+class StabilityDiscovery(Discovery):
+    """The result of `stability`. `support` and `direction` have the shares for all pairs, kept or not."""
+
+    _DETAILS = ("support", "direction")
+
+    def __init__(self, *graph: Any, **rest: Any) -> None:
+        super().__init__(*graph, **rest)
+        self.support = pd.DataFrame(self._evidence["support"], self.names, self.names)
+        self.direction = pd.DataFrame(self._evidence["forward"], self.names, self.names)
 
 
 def _brief(value: Any) -> str:

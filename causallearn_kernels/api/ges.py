@@ -18,8 +18,8 @@ from causallearn_kernels.graph.marks import from_dag, reorder
 from causallearn_kernels.host.ges import route_ges, run_ges
 from causallearn_kernels.host.graphs import to_general_graph
 from causallearn_kernels.host.scores import HOST_SCALE, ScoreFunction
-from causallearn_kernels.search.families import Families
 from causallearn_kernels.search.progress import progress_bar
+from causallearn_kernels.search.score.families import Families
 
 PARAMETERS = ("link", "bins", "criterion", "penalty")
 

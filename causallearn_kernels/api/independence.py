@@ -8,9 +8,9 @@ import numpy as np
 from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.table import Levels, Types, as_variables
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.kernels.outcome import KernelTestResult, NoVariationError, TooFewRowsError
-from causallearn_kernels.kernels.settings import read_settings
-from causallearn_kernels.kernels.tester import Tester
+from causallearn_kernels.independence.outcome import KernelTestResult, NoVariationError, TooFewRowsError
+from causallearn_kernels.independence.settings import read_settings
+from causallearn_kernels.independence.tester import Tester
 
 
 def hsic(x: Any, y: Any, *, types: Types = None, levels: Levels = None, **options: Any) -> KernelTestResult:

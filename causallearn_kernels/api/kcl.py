@@ -6,16 +6,16 @@ from typing import Any
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from causallearn_kernels.api.constraint_problem import ConstraintProblem
-from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Types
 from causallearn_kernels.host.any_test import is_kernel_test
 from causallearn_kernels.host.cit import HSCIC
-from causallearn_kernels.kernels import noise
-from causallearn_kernels.kernels.measure import Measure
-from causallearn_kernels.search.kcl.orientation import NoiseTest
-from causallearn_kernels.search.kcl.procedures import default_kcl, literal_kcl
+from causallearn_kernels.independence.gram.measure import Measure
+from causallearn_kernels.independence.residual import noise
+from causallearn_kernels.search.constraint.kcl.orientation import NoiseTest
+from causallearn_kernels.search.constraint.kcl.procedures import default_kcl, literal_kcl
 
 
 def kcl(
@@ -35,7 +35,7 @@ def kcl(
     verbose: bool = False,
     n_jobs: int | None = None,
     **test_options: Any,
-) -> Discovery:
+) -> ConstraintDiscovery:
     """Run kernel-based causal learning (Sun, Janzing, Schölkopf and Fukumizu, 2007).
 
     Tests find the adjacencies, and votes orient them.
@@ -58,7 +58,7 @@ def kcl(
 
     Returns
     -------
-    Discovery
+    ConstraintDiscovery
         With edges `-->`, `---` and `<->`, which suggests a hidden common cause. Each has its largest `pvalue`, the
         votes for an arrowhead at either end, and the `step` that oriented it.
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from inspect import signature
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
-from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.api.discovery import OCDDiscovery, ScoreDiscovery
 from causallearn_kernels.api.edge_sets import read_arcs
 from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem, read_table
@@ -22,12 +21,12 @@ from causallearn_kernels.graph.marks import has_cycle, reorder
 from causallearn_kernels.host.ges import run_ges
 from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.host.scores import ScoreFunction
-from causallearn_kernels.search.exhaustive import exhaustive_search
-from causallearn_kernels.search.families import Families
-from causallearn_kernels.search.firmness import judge_arrows
-from causallearn_kernels.search.greedy import restarted_search
-from causallearn_kernels.search.order_search import cheap_exact_search, order_search
 from causallearn_kernels.search.progress import progress_bar
+from causallearn_kernels.search.score.exhaustive import exhaustive_search
+from causallearn_kernels.search.score.families import Families
+from causallearn_kernels.search.score.firmness import judge_arrows
+from causallearn_kernels.search.score.greedy import restarted_search
+from causallearn_kernels.search.score.order_search import cheap_exact_search, order_search
 
 SEARCHES = ("order", "greedy", "exhaustive", "ges")
 
@@ -52,7 +51,7 @@ def ocd(
     levels: Levels = None,
     show_progress: bool = True,
     rng: int | np.random.Generator | None = 0,
-) -> Discovery:
+) -> OCDDiscovery:
     """Find the causal DAG of ordinal data by Ni and Mallick's ordinal causal discovery, and say which arrows are firm.
 
     Parameters
@@ -131,17 +130,15 @@ def ocd(
         bic, verdict = families.total(dag), judge_arrows(families, dag, cut)
 
     dag, marks, removal, reversal, decided_by = (reorder(matrix, np.argsort(order)) for matrix in (dag, *verdict))
-    graph = nx.DiGraph()
-    graph.add_nodes_from(table.names)
-    graph.add_edges_from((table.names[i], table.names[j]) for i, j in np.argwhere(dag))
     evidence = {
         "in_dag": np.where(dag, "-->", "<--"),
         "decided_by": decided_by,
         "removal_cost": removal,
         "reversal_cost": reversal,
     }
-    details = {"dag": graph, "bic": bic, "search": ran, "exact": ran == "exhaustive", "cuts": discretised.cuts}
-    return Discovery(f"OCD ({ran})", table, marks, evidence=evidence, **details)
+    return OCDDiscovery(
+        f"OCD ({ran})", table, marks, evidence=evidence, dag=dag, bic=bic, search=ran, cuts=discretised.cuts
+    )
 
 
 def _run(
@@ -184,7 +181,7 @@ def _start(table: Table, start: Any, knowledge: Knowledge, cap: int) -> np.ndarr
     """The start graph with the required edges."""
     if start is None:
         return knowledge.required
-    dag = read_arcs("start", start.details.get("dag", start) if isinstance(start, Discovery) else start, table)
+    dag = read_arcs("start", start.dag if isinstance(start, ScoreDiscovery) else start, table)
     dag |= knowledge.required
     if has_cycle(dag):
         raise ValueError("start= must be a DAG, but with the required edges it has a cycle or an undirected edge.")

@@ -9,8 +9,8 @@ from causallearn_kernels.data.discretisation import complete_rows, discretise, r
 from causallearn_kernels.data.screening import warn_of_constants
 from causallearn_kernels.data.table import Levels, Types, as_variables
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.ordinal.pair import Directions
-from causallearn_kernels.search.firmness import is_clear, is_firm
+from causallearn_kernels.scores.ordinal.pair import Directions
+from causallearn_kernels.search.score.firmness import is_clear, is_firm
 
 # The paper's choice. Two variables can afford finer bins than a graph, and averaging evens out where the cuts fall.
 DEFAULT_PAIR_BINS = range(10, 21)

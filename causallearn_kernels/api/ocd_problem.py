@@ -8,8 +8,8 @@ import numpy as np
 from causallearn_kernels.data.discretisation import Discretised, discretise, refuse_unordered
 from causallearn_kernels.data.table import Table, as_table
 from causallearn_kernels.host.scores import CONTINUOUS_SCORES, HostScore, ScoreFunction, score_name
-from causallearn_kernels.ordinal.score import OrdinalScore
-from causallearn_kernels.search.families import LocalScore
+from causallearn_kernels.scores.ordinal.score import OrdinalScore
+from causallearn_kernels.search.score.families import LocalScore
 
 OCD_SCORE_NAMES = ("local_score_ocd", "local_score_OCD")
 # A search weighs every pair of columns, and screening holds a block of rows of every level's dummy.

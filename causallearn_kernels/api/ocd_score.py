@@ -11,10 +11,10 @@ from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.discretisation import complete_rows, discretise, refuse_unordered
 from causallearn_kernels.data.table import Levels, Types, as_table
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.ordinal.cells import Family
-from causallearn_kernels.ordinal.likelihood import log_probabilities
-from causallearn_kernels.ordinal.links import LINKS
-from causallearn_kernels.ordinal.score import OrdinalScore
+from causallearn_kernels.scores.ordinal.cells import Family
+from causallearn_kernels.scores.ordinal.likelihood import log_probabilities
+from causallearn_kernels.scores.ordinal.links import LINKS
+from causallearn_kernels.scores.ordinal.score import OrdinalScore
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +127,7 @@ class OCDScore:
         """The score of `child` given `parents`, by name or position. Smaller is better."""
         family = self._family(child, parents)
         with one_blas_thread():
-            return float(self._score.misfits([family])[0]) + self._charge(family)
+            return float(self._score.deviances([family])[0]) + self._charge(family)
 
     def fit(self, child: Any, parents: Any = ()) -> NodeFit:
         """The model of `child` given `parents`: cutpoints, effects, log-likelihood and predicted probabilities."""

@@ -1,6 +1,6 @@
 """One column of the user's data, as numbers of a known kind."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -82,6 +82,16 @@ def _looks_discrete(observed: np.ndarray) -> bool:
 def has_few_values(distinct: int, rows: int) -> bool:
     """Whether numbers with this many distinct values in this many rows count as discrete."""
     return distinct <= min(MAX_DISCRETE_VALUES, max(2, rows // 2))
+
+
+def combinations_of(codes: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """The rows' combinations of these codes, numbered in order of appearance."""
+    combined = np.zeros(rows, dtype=np.intp)
+    for column in codes:
+        if combined.max() > rows:  # Renumbering keeps the products within 64 bits.
+            combined = pd.factorize(combined)[0]
+        combined = combined * (column.max() + 1) + column
+    return pd.factorize(combined)[0]
 
 
 def _read_categorical(series: pd.Series, name: str, kind: Kind | None) -> Column:

@@ -1,1 +1,1 @@
-"""Graphs as matrices of marks: orientation rules, knowledge and pictures."""
+"""Graphs as matrices of marks: orientation rules, knowledge and export."""

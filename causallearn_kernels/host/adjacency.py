@@ -13,9 +13,9 @@ from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import from_skeleton
 from causallearn_kernels.host.graphs import to_general_graph
 from causallearn_kernels.host.rebinding import rebind
-from causallearn_kernels.search.conditioning import largest_set
-from causallearn_kernels.search.ledger import Ledger
-from causallearn_kernels.search.workers import Errand, Given, Test
+from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.conditioning import largest_set
+from causallearn_kernels.search.constraint.workers import Given, PairSets, Test
 
 
 class HostTest(CIT_Base):
@@ -36,7 +36,7 @@ class HostTest(CIT_Base):
 class _ShrinkingGraph(CausalGraph):
     """The graph that the host prunes. It starts without the excluded pairs, and a hub offers only small sets."""
 
-    def __init__(self, adjacent: np.ndarray, announce: Callable[[Iterator[Errand]], None], max_k: int | None) -> None:
+    def __init__(self, adjacent: np.ndarray, announce: Callable[[Iterator[PairSets]], None], max_k: int | None) -> None:
         super().__init__(0)
         self.G = to_general_graph(from_skeleton(adjacent), default_names(len(adjacent)))
         self.sepset = np.empty(adjacent.shape, dtype=object)
@@ -46,14 +46,14 @@ class _ShrinkingGraph(CausalGraph):
     def max_degree(self) -> int:
         self._set_size += 1  # The host asks once before each size of conditioning set.
         offered = [set(self.neighbors(node).tolist()) for node in range(self.G.num_vars)]
-        self._announce(self._errands(offered))
+        self._announce(self._planned(offered))
         return max(map(len, offered))
 
     def neighbors(self, i: int) -> np.ndarray:
         neighbours = super().neighbors(i)
         return neighbours if self._set_size <= largest_set(len(neighbours) - 1, self._max_k) else neighbours[:0]
 
-    def _errands(self, offered: list[set[int]]) -> Iterator[Errand]:
+    def _planned(self, offered: list[set[int]]) -> Iterator[PairSets]:
         """The tests that the host is about to ask for."""
         for x, y in np.argwhere(np.triu(self.G.graph)).tolist():
             pools = [sorted(offered[a] - {b}) for a, b in ((x, y), (y, x)) if b in offered[a]]
@@ -61,7 +61,7 @@ class _ShrinkingGraph(CausalGraph):
 
 
 def find_skeleton(
-    test: Ledger, alpha: float, knowledge: Knowledge, *, max_k: int | None, stable: bool, every_set: bool = False
+    test: TestCache, alpha: float, knowledge: Knowledge, *, max_k: int | None, stable: bool, every_set: bool = False
 ) -> np.ndarray:
     """The marks of the skeleton. Unless `every_set` is asked for, a pair's tests end once one separates it."""
     joined = knowledge.joined
@@ -82,8 +82,8 @@ def find_skeleton(
             if pair_is_settled:
                 return
 
-    def look_ahead(errands: Iterator[Errand]) -> None:
-        test.look_ahead((errand for errand in errands if not joined[errand[:2]]), stop_above)
+    def look_ahead(planned: Iterator[PairSets]) -> None:
+        test.look_ahead((plan for plan in planned if not joined[plan[:2]]), stop_above)
 
     graph = _ShrinkingGraph(~(knowledge.excluded | np.eye(len(joined), dtype=bool)), look_ahead, max_k)
     search = rebind(fas, CausalGraph=lambda *_: graph, combinations=sets_until_settled)

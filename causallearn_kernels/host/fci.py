@@ -14,9 +14,9 @@ from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, directed, skeleton
 from causallearn_kernels.graph.tails import place_tails
 from causallearn_kernels.host.adjacency import find_skeleton
-from causallearn_kernels.search.colliders import colliders, weigh_triples
-from causallearn_kernels.search.ledger import Ledger
-from causallearn_kernels.search.possible_dsep import prune_by_possible_dsep
+from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.colliders import colliders, weigh_triples
+from causallearn_kernels.search.constraint.possible_dsep import prune_by_possible_dsep
 
 
 class _PartialGraph(GeneralGraph):
@@ -31,7 +31,9 @@ class _PartialGraph(GeneralGraph):
         return node1 != node2 and not self._apart[self.node_map[node1], self.node_map[node2]]
 
 
-def run_fci(test: Ledger, alpha: float, knowledge: Knowledge, *, max_k: int | None, max_path_length: int) -> np.ndarray:
+def run_fci(
+    test: TestCache, alpha: float, knowledge: Knowledge, *, max_k: int | None, max_path_length: int
+) -> np.ndarray:
     """The marks of the partial ancestral graph that FCI finds."""
     adjacent = skeleton(find_skeleton(test, alpha, knowledge, max_k=max_k, stable=True))
     marks = _mark_colliders(adjacent, test, alpha, knowledge, max_k)
@@ -45,7 +47,7 @@ def run_fci(test: Ledger, alpha: float, knowledge: Knowledge, *, max_k: int | No
 
 
 def _mark_colliders(
-    adjacent: np.ndarray, test: Ledger, alpha: float, knowledge: Knowledge, max_k: int | None
+    adjacent: np.ndarray, test: TestCache, alpha: float, knowledge: Knowledge, max_k: int | None
 ) -> np.ndarray:
     """Circles, except where knowledge or a collider decides. A ban on a -> b leaves b --> a or b <-> a."""
     marks = np.select([~adjacent, knowledge.required, knowledge.forbidden], [NONE, TAIL, ARROW], CIRCLE)
@@ -55,7 +57,9 @@ def _mark_colliders(
     return marks
 
 
-def _apply_rules(marks: np.ndarray, test: Ledger, alpha: float, max_k: int | None, max_path_length: int) -> np.ndarray:
+def _apply_rules(
+    marks: np.ndarray, test: TestCache, alpha: float, max_k: int | None, max_path_length: int
+) -> np.ndarray:
     """Zhang's (2008) rules, until none applies. The host's own loop can stop without trying the fourth."""
     apart = (test.largest > alpha) & ~skeleton(marks)
     graph = _PartialGraph(marks, apart)

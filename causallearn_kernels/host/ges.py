@@ -14,8 +14,8 @@ from causallearn_kernels.graph.marks import directed, reorder
 from causallearn_kernels.host.graphs import to_general_graph
 from causallearn_kernels.host.rebinding import rebind
 from causallearn_kernels.host.scores import HOST_SCALE
-from causallearn_kernels.search.equivalence import MarkovClass
-from causallearn_kernels.search.families import Families, members
+from causallearn_kernels.search.score.equivalence import MarkovClass
+from causallearn_kernels.search.score.families import Families, members
 
 
 def run_ges(

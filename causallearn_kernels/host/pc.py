@@ -9,8 +9,8 @@ from causallearn_kernels.graph.marks import ARROW, directed, undirected
 from causallearn_kernels.graph.orientation import apply_knowledge, meek, orient
 from causallearn_kernels.host.adjacency import HostTest, find_skeleton
 from causallearn_kernels.host.graphs import to_causal_graph
-from causallearn_kernels.search.colliders import colliders, orient_colliders, weigh_triples
-from causallearn_kernels.search.ledger import Ledger
+from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.colliders import colliders, orient_colliders, weigh_triples
 
 UC_RULES = (0, 1, 2)
 UC_PRIORITIES = (-1, 0, 1, 2, 3, 4)
@@ -19,7 +19,14 @@ MAX_P, SUREST_FIRST = 1, 3
 
 
 def run_pc(
-    test: Ledger, alpha: float, knowledge: Knowledge, *, max_k: int | None, stable: bool, uc_rule: int, uc_priority: int
+    test: TestCache,
+    alpha: float,
+    knowledge: Knowledge,
+    *,
+    max_k: int | None,
+    stable: bool,
+    uc_rule: int,
+    uc_priority: int,
 ) -> np.ndarray:
     """The marks that PC finds."""
     bare = find_skeleton(test, alpha, knowledge, max_k=max_k, stable=stable, every_set=uc_rule == 0)
@@ -34,7 +41,7 @@ def run_pc(
 
 
 def _host_colliders(
-    bare: np.ndarray, test: Ledger, alpha: float, knowledge: Knowledge, max_k: int | None, rule: int, priority: int
+    bare: np.ndarray, test: TestCache, alpha: float, knowledge: Knowledge, max_k: int | None, rule: int, priority: int
 ) -> np.ndarray:
     """The colliders by one of the host's other rules."""
     width, excluded = len(bare), knowledge.excluded

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from causallearn.score.LocalScoreFunctionClass import LocalScoreClass
 
-from causallearn_kernels.search.families import Listed
+from causallearn_kernels.search.score.families import Listed
 
 ScoreFunction = Callable[[Any, int, list[int], Any], float]
 
@@ -47,14 +47,14 @@ class HostScore:
         self._columns = columns
         self.charges = np.zeros(len(columns))
 
-    def misfits(self, families: Sequence[Listed]) -> np.ndarray:
-        misfits = np.empty(len(families))
+    def deviances(self, families: Sequence[Listed]) -> np.ndarray:
+        deviances = np.empty(len(families))
         for k, (child, parents) in enumerate(families):
             family = self._columns[child], sorted(self._columns[parent] for parent in parents)
-            misfits[k] = np.asarray(self._host.score_nocache(*family)).item() / HOST_SCALE
-            if not np.isfinite(misfits[k]):
+            deviances[k] = np.asarray(self._host.score_nocache(*family)).item() / HOST_SCALE
+            if not np.isfinite(deviances[k]):
                 raise ValueError(f"score_func must be finite, and is not for column {family[0]} given {family[1]}.")
-        return misfits
+        return deviances
 
     def effort(self, family: Listed) -> float:
         return CALL_EFFORT

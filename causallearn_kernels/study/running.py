@@ -9,8 +9,8 @@ from typing import Any
 from joblib import Parallel, delayed
 
 from causallearn_kernels.data.threads import one_blas_thread
+from causallearn_kernels.search.constraint.workers import count_workers
 from causallearn_kernels.search.progress import progress_bar
-from causallearn_kernels.search.workers import count_workers
 
 
 def run_all(

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from causallearn_kernels.api.discovery import Discovery
+from causallearn_kernels.api.discovery import StabilityDiscovery
 from causallearn_kernels.data.options import check_count, check_positive
 from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Table, Types
@@ -32,7 +31,7 @@ def stability(
     n_jobs: int | None = None,
     rng: Any = 0,
     **options: Any,
-) -> Discovery:
+) -> StabilityDiscovery:
     """Run a search on many subsamples, and keep what most of them agree on.
 
     Rows are drawn without replacement, since a repeated row looks like dependence to a kernel test. The types, levels
@@ -95,13 +94,11 @@ def stability(
 
     graphs = np.array([marks for marks, _ in outcomes])
     shares = _shares(graphs)
-    return Discovery(
+    return StabilityDiscovery(
         f"Stability over {resamples} subsamples",
         table,
         _consensus(graphs, threshold),
         evidence=shares,
-        support=pd.DataFrame(shares["support"], table.names, table.names),
-        direction=pd.DataFrame(shares["forward"], table.names, table.names),
     )
 
 

@@ -8,8 +8,9 @@ from causallearn.search.ConstraintBased.PC import pc as host_pc
 from causallearn.utils.cit import CIT, CIT_Base
 
 import causallearn_kernels as ck
-from causallearn_kernels.kernels import tester
-from causallearn_kernels.search import progress, workers
+from causallearn_kernels.independence import tester
+from causallearn_kernels.search import progress
+from causallearn_kernels.search.constraint import workers
 
 both = pytest.mark.parametrize("search", [ck.pc, ck.fci])
 

@@ -12,6 +12,7 @@ from causallearn.utils.GraphUtils import GraphUtils
 from matplotlib import pyplot
 
 import causallearn_kernels as ck
+from causallearn_kernels.api.discovery import ConstraintDiscovery, ScoreDiscovery
 from causallearn_kernels.data.table import as_table
 from causallearn_kernels.graph.marks import from_dag
 from causallearn_kernels.host.graphs import from_general_graph
@@ -21,11 +22,9 @@ ODD_NAMES = ["$5 or $6", 'a "b"', "<b>&amp;", "a:b", "Größe", "c:\\new\\"]
 MARKS = np.diag([-1, -1, 1, 1, 2], 1) + np.diag([1, -1, 1, 2, 2], -1)
 
 
-def discovery(marks=MARKS, names="abcdef", **options):
+def discovery(marks=MARKS, names="abcdef", kind=ck.Discovery, **options):
     table = as_table(np.random.default_rng(0).random((5000, len(marks))), node_names=list(names))
-    return ck.Discovery(
-        "Test", table, marks, evidence={"weight": np.arange(marks.size).reshape(marks.shape)}, **options
-    )
+    return kind("Test", table, marks, evidence={"weight": np.arange(marks.size).reshape(marks.shape)}, **options)
 
 
 def test_edges_and_the_hosts_graph_say_the_same():
@@ -49,21 +48,19 @@ def test_the_hosts_tools_take_the_graph():
 
 
 def test_separating_sets():
-    found = discovery(separating_sets={(2, 0): [1], (0, 5): []})
+    found = discovery(kind=ConstraintDiscovery, separating_sets={(2, 0): [1], (0, 5): []})
     assert type(found.cg) is CausalGraph
     assert found.cg.sepset[0, 2] == found.cg.sepset[2, 0] == [(1,)]
     assert [found.separating_set(*pair) for pair in ["ac", (2, 0), "fa", "ab"]] == [("b",), ("b",), (), None]
     with pytest.raises(ValueError, match="'z'"):
         found.separating_set("a", "z")
-    with pytest.raises(ValueError, match="no separating sets"):
-        discovery().separating_set("a", "c")
 
 
 def test_it_pickles_with_its_details_and_without_the_data():
-    stored = pickle.dumps(discovery(bic=12.5))
+    stored = pickle.dumps(discovery(kind=ScoreDiscovery, dag=np.zeros((6, 6)), bic=12.5, search="greedy"))
     assert len(stored) < 5000
     assert pickle.loads(stored).bic == 12.5
-    assert not hasattr(pickle.loads(stored), "dag")
+    assert not hasattr(pickle.loads(stored), "support")
 
 
 def test_no_direction_is_invented_on_the_way_out():

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causallearn_kernels as ck
-from causallearn_kernels.search.kcl.votes import plain_votes
+from causallearn_kernels.search.constraint.kcl.votes import plain_votes
 
 
 def edges(found):

@@ -9,7 +9,7 @@ import pytest
 from causallearn.score.LocalScoreFunction import local_score_BDeu, local_score_BIC, local_score_BIC_from_cov
 
 import causallearn_kernels as ck
-from causallearn_kernels.search import order_search
+from causallearn_kernels.search.score import order_search
 
 DATA, TRUTH = ck.simulate("ordinal", graph=["ab", "bc", "dc", "ce"], rows=1500, effect=1.5)
 OWN_SEARCHES = ["order", "greedy", "exhaustive"]

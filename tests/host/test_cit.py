@@ -11,7 +11,7 @@ from causallearn.search.ConstraintBased.PC import pc
 from causallearn.utils.cit import CIT
 
 import causallearn_kernels as ck
-from causallearn_kernels.kernels import early_stopping
+from causallearn_kernels.independence import early_stopping
 
 
 def collider(rows=500, seed=0):

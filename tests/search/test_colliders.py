@@ -2,9 +2,9 @@ import numpy as np
 
 from causallearn_kernels.graph import marks as m
 from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.search.colliders import Triple, colliders, orient_colliders, weigh_triples
-from causallearn_kernels.search.conditioning import largest_set, subsets
-from causallearn_kernels.search.ledger import Ledger
+from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.colliders import Triple, colliders, orient_colliders, weigh_triples
+from causallearn_kernels.search.constraint.conditioning import largest_set, subsets
 
 
 def path(width):
@@ -12,7 +12,7 @@ def path(width):
 
 
 def test_the_best_set_decides_and_not_the_first():
-    test = Ledger(lambda x, y, given: 0.8 if given else 0.06, 3)
+    test = TestCache(lambda x, y, given: 0.8 if given else 0.06, 3)
     triples = weigh_triples(path(3), test)
     assert triples == [Triple(0, 1, 2, p_with=0.8, p_without=0.06)]
     assert colliders(triples, 0.05) == []
@@ -40,7 +40,7 @@ def test_colliders_close_no_cycle():
 
 def test_each_question_is_asked_once():
     asked = []
-    test = Ledger(lambda *question: asked.append(question) or 0.5, 4)
+    test = TestCache(lambda *question: asked.append(question) or 0.5, 4)
     assert test(1, 0, (3, 2)) == test(0, 1, np.array([2, 3])) == 0.5
     assert asked == [(0, 1, (2, 3))]
 

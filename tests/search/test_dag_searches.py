@@ -13,13 +13,13 @@ import causallearn_kernels as ck
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import ancestors, directed, has_cycle, undirected
 from causallearn_kernels.graph.orientation import cpdag
-from causallearn_kernels.ordinal.score import OrdinalScore
-from causallearn_kernels.search import equivalence, parent_sets
-from causallearn_kernels.search.exhaustive import exhaustive_search
-from causallearn_kernels.search.families import Families, members
-from causallearn_kernels.search.firmness import judge_arrows
-from causallearn_kernels.search.greedy import greedy_search, restarted_search
-from causallearn_kernels.search.order_search import order_search
+from causallearn_kernels.scores.ordinal.score import OrdinalScore
+from causallearn_kernels.search.score import equivalence, parent_sets
+from causallearn_kernels.search.score.exhaustive import exhaustive_search
+from causallearn_kernels.search.score.families import Families, members
+from causallearn_kernels.search.score.firmness import judge_arrows
+from causallearn_kernels.search.score.greedy import greedy_search, restarted_search
+from causallearn_kernels.search.score.order_search import order_search
 
 SEEDS = st.integers(0, 10**6)
 
@@ -33,7 +33,7 @@ class RandomScore:
         rng = np.random.default_rng(seed)
         self.charges, self.table = rng.uniform(0, 8, width), rng.uniform(0, 30, (width, 2**width))
 
-    def misfits(self, families):
+    def deviances(self, families):
         return np.array([self.table[child, sum(1 << k for k in parents)] for child, parents in families])
 
     def effort(self, family):
@@ -53,14 +53,14 @@ def all_dags(width):
 
 
 def brute_force(score, knowledge, cap):
-    """Every DAG's misfit, and its cost, which is infinite if it breaks a constraint."""
+    """Every DAG's deviance, and its cost, which is infinite if it breaks a constraint."""
     width = len(score.charges)
     dags, sets = all_dags(width), [members(k) for k in range(2**width)]
-    table = [score.misfits([(c, tuple(k for k in s if k != c)) for s in sets]) for c in range(width)]
-    misfits = np.array(table)[range(width), dags.transpose(0, 2, 1) @ 2 ** np.arange(width)].sum(axis=1)
+    table = [score.deviances([(c, tuple(k for k in s if k != c)) for s in sets]) for c in range(width)]
+    deviances = np.array(table)[range(width), dags.transpose(0, 2, 1) @ 2 ** np.arange(width)].sum(axis=1)
     broken = ((dags & knowledge.forbidden) | (~dags & knowledge.required)).any(axis=(1, 2))
-    costs = misfits + (dags.sum(axis=2) + 1) @ score.charges
-    return misfits, np.where(broken | (dags.sum(axis=1).max(axis=1) > cap), np.inf, costs)
+    costs = deviances + (dags.sum(axis=2) + 1) @ score.charges
+    return deviances, np.where(broken | (dags.sum(axis=1).max(axis=1) > cap), np.inf, costs)
 
 
 def constraints(width, seed, constrained):
@@ -161,7 +161,7 @@ def test_the_order_search_reaches_optima_that_greedy_misses():
 @given(SEEDS, st.booleans())
 def test_firmness_and_the_best_of_a_class_are_brute_force(seed, constrained):
     score, limits, dags = RandomScore(5, seed), constraints(5, seed, constrained), all_dags(5)
-    misfits, costs = brute_force(score, *limits)
+    deviances, costs = brute_force(score, *limits)
     own = np.random.default_rng(seed).choice(np.flatnonzero(costs < np.inf))
     dag, skeleton = dags[own], dags[own] | dags[own].T
 
@@ -181,7 +181,7 @@ def test_firmness_and_the_best_of_a_class_are_brute_force(seed, constrained):
     for i, j in np.argwhere(dag):
         near = [k for k in alike if (dags[k] == dag)[:, ~reversible[j]].all()]  # Other components stay as they are.
         rival = min((k for k in near if dags[k, j, i]), key=costs.__getitem__, default=None)
-        firm = rival is None or min(costs[rival] - costs[own], misfits[rival] - misfits[own]) >= 6
+        firm = rival is None or min(costs[rival] - costs[own], deviances[rival] - deviances[own]) >= 6
         assert directed(verdict.marks)[i, j] == firm
         assert rival is None or verdict.reversal_cost[i, j] == pytest.approx(costs[rival] - costs[own])
 

@@ -1,0 +1,1 @@
+"""The classical estimator, from Gram matrices."""

@@ -1,0 +1,1 @@
+"""Pictures of graphs: where things go, and drawing them."""

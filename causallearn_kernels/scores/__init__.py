@@ -1,0 +1,1 @@
+"""Local scores: what a child costs, given a set of parents."""

@@ -1,0 +1,99 @@
+"""KCL-2 to KCL-4: from votes to arrowheads."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.graph.marks import (
+    ARROW,
+    arrowheads,
+    directed,
+    from_skeleton,
+    undirected,
+    unshielded_triples,
+)
+from causallearn_kernels.graph.orientation import apply_knowledge, meek, orient
+from causallearn_kernels.search.constraint.colliders import orient_colliders
+from causallearn_kernels.search.constraint.kcl.votes import SURE, Measure, Vote, plain_votes, shielded_triples
+
+# The p-value of an additive-noise model, given cause, effect, the effect's other parents and a p-value that will do.
+NoiseTest = Callable[[int, int, tuple[int, ...], float], float]
+
+# The noise decides an edge if its model passes at the first level one way, and fails at the second the other way.
+NOISE_FITS, NOISE_FAILS = 0.05, 1e-3
+
+
+class Orientation:
+    """A graph on its way to being oriented, with the votes for each arrowhead and the step that oriented each edge."""
+
+    def __init__(self, adjacent: np.ndarray, knowledge: Knowledge) -> None:
+        self.marks = from_skeleton(adjacent)
+        self.votes = np.zeros(adjacent.shape, dtype=int)  # [i, j] counts votes for an arrowhead at j
+        self.steps = np.full(adjacent.shape, "none", dtype=object)
+        self._knowledge = knowledge
+        self._record("knowledge", apply_knowledge(self.marks, knowledge))
+
+    def by_arrowheads(self, step: str, heads: np.ndarray) -> None:
+        """Put an arrowhead at j wherever `heads[i, j]` and the edge is undirected. Two of them make `<->`."""
+        allowed = heads & undirected(self.marks) & ~self._knowledge.forbidden
+        self._record(step, np.where(allowed.T, ARROW, self.marks))
+
+    def by_plain_votes(self, measure: Measure) -> None:
+        """KCL-2 as published: every vote of an unshielded triple makes an arrowhead."""
+        apart = [triple for triple in unshielded_triples(self.marks) if not self._knowledge.excluded[triple[::2]]]
+        self.by_arrowheads("unshielded vote", self._count(measure, apart))
+
+    def by_colliders(self, votes: list[Vote]) -> None:
+        """KCL-2, heaviest vote first. A vote that contradicts the arrows so far is not followed, except that a
+        sure one still orients its other edge."""
+        heads = arrowheads(self.marks)
+        bidirected, whole, halves = heads & heads.T, [], []
+        for vote in votes:
+            for arc in vote.arcs:
+                self.votes[arc] += 1
+            # An edge that is `<->` has its arrowhead, and must not count as a step on a directed path.
+            if ends := [end for end, middle in vote.arcs if not bidirected[end, middle]]:
+                whole.append(vote.triple._replace(x=ends[0], y=ends[-1]))
+                halves += [vote.triple._replace(x=end, y=end) for end in ends if vote.weight >= SURE]
+        self._record("unshielded vote", orient_colliders(self.marks, whole + halves, self._knowledge))
+
+    def by_noise(self, noise_test: NoiseTest) -> None:
+        """Orient the edges for which an additive-noise model fits in one direction only."""
+        parents = [tuple(np.flatnonzero(column).tolist()) for column in directed(self.marks).T]
+        proposed = np.zeros(self.marks.shape, dtype=bool)
+        for x, y in np.argwhere(np.triu(undirected(self.marks))).tolist():
+            # Parents of both ends would confound the pair. Other parents merely add to the noise.
+            shared = tuple(k for k in parents[x] if k in parents[y])
+            forward = noise_test(x, y, shared, NOISE_FITS)
+            if forward < NOISE_FAILS or forward >= NOISE_FITS:
+                backward = noise_test(y, x, shared, NOISE_FITS)
+                proposed[x, y] = forward >= NOISE_FITS and backward < NOISE_FAILS
+                proposed[y, x] = backward >= NOISE_FITS and forward < NOISE_FAILS
+        self.votes += proposed
+        self._record("noise vote", orient(self.marks, proposed & ~self._knowledge.forbidden))
+
+    def by_meek(self, unsure: Iterable[Vote] = ()) -> None:
+        """KCL-3. The triples of `unsure` votes are not taken for non-colliders."""
+        forbidden = self._knowledge.forbidden.copy()
+        for vote in unsure:  # Meek's rules conclude nothing from a pair that is excluded.
+            forbidden[vote.triple.x, vote.triple.y] = forbidden[vote.triple.y, vote.triple.x] = True
+        self._record("Meek", meek(self.marks, Knowledge(forbidden, self._knowledge.required)))
+
+    def by_shielded_votes(self, measure: Measure, acyclic: bool) -> None:
+        """KCL-4, for the edges that are still undirected."""
+        voted = self._count(measure, list(shielded_triples(self.marks)))
+        if acyclic:
+            self._record("shielded vote", orient(self.marks, voted & ~self._knowledge.forbidden))
+        else:
+            self.by_arrowheads("shielded vote", voted)
+
+    def _count(self, measure: Measure, triples: list[tuple[int, int, int]]) -> np.ndarray:
+        votes = plain_votes(measure, triples, len(self.marks))
+        self.votes += votes
+        return votes > 0
+
+    def _record(self, step: str, marks: np.ndarray) -> None:
+        changed = marks != self.marks
+        self.steps[changed | changed.T] = step
+        self.marks = marks

@@ -1,0 +1,1 @@
+"""Searches that are handed a local score."""

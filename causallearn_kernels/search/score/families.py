@@ -1,0 +1,138 @@
+"""What the DAG searches know of the data: the cost of a child with a set of parents, which is called a family.
+
+Sets of nodes are integers, with bit k standing for node k.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import inf
+from typing import Protocol
+
+import numpy as np
+
+from causallearn_kernels.graph.knowledge import Knowledge
+
+# Costs closer than this are tied, so that rounding does not move an edge.
+TIE = 1e-6
+# Families handed to the score between two reports of progress.
+REPORT_EVERY = 2000
+
+Family = tuple[int, int]  # a child and the set of its parents
+Listed = tuple[int, tuple[int, ...]]  # the same, with the parents listed
+
+
+class LocalScore(Protocol):
+    """A family costs its misfit plus the charges of its members, on the scale of BIC. Smaller is better."""
+
+    charges: np.ndarray
+    nested: bool  # whether a further parent never raises the misfit
+
+    def deviances(self, families: Sequence[Listed]) -> np.ndarray: ...
+
+    def effort(self, family: Listed) -> float:
+        """Roughly how long the family's misfit takes, in units of a third of a microsecond."""
+
+    def standard_error(self, first: Sequence[Listed], second: Sequence[Listed]) -> float:
+        """That of the difference in misfit between two lists of scored families, or 0 if it is not known."""
+
+    def promising(self, families: Sequence[Listed], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
+        """For each family, already scored, those of its candidates that might lower its cost as one more parent."""
+
+
+def members(nodes: int) -> tuple[int, ...]:
+    found = []
+    while nodes:
+        lowest = nodes & -nodes
+        found.append(lowest.bit_length() - 1)
+        nodes ^= lowest
+    return tuple(found)
+
+
+def parent_sets(dag: np.ndarray) -> list[int]:
+    """Each node's parents in a boolean matrix of directed edges."""
+    return [int.from_bytes(row.tobytes(), "little") for row in np.packbits(dag.T, axis=1, bitorder="little")]
+
+
+def to_dag(parents: Sequence[int]) -> np.ndarray:
+    dag = np.zeros((len(parents), len(parents)), dtype=bool)
+    for child, nodes in enumerate(parents):
+        dag[members(nodes), child] = True
+    return dag
+
+
+class Families:
+    """The families that the constraints permit, and the costs of those scored so far.
+
+    Scores are quicker in bulk, so a search asks for all that it needs with `evaluate` or `explore`, then reads `cost`.
+    """
+
+    def __init__(
+        self, score: LocalScore, knowledge: Knowledge, max_parents: int, report: Callable[[int], object] = int
+    ) -> None:
+        self.score, self.max_parents, self.report = score, max_parents, report
+        self.width = len(knowledge.required)
+        self.required = parent_sets(knowledge.required)
+        self.allowed = parent_sets(~(knowledge.forbidden | np.eye(self.width, dtype=bool)))
+        self.scored: list[dict[int, float]] = [{} for _ in range(self.width)]
+        self.explored: dict[Family, Sequence[int]] = {}  # the further parents worth scoring
+        self._charges = score.charges.tolist()
+
+    def permits(self, child: int, parents: int) -> bool:
+        required = self.required[child]
+        within_cap = parents.bit_count() <= self.max_parents
+        return within_cap and parents & required == required and not parents & ~self.allowed[child]
+
+    def cost(self, child: int, parents: int) -> float:
+        """The cost of a scored family, and infinity for one that is not permitted."""
+        return self.scored[child][parents] if self.permits(child, parents) else inf
+
+    def charge(self, child: int, parents: int) -> float:
+        return self._charges[child] + sum(self._charges[parent] for parent in members(parents))
+
+    def deviance(self, child: int, parents: int) -> float:
+        return self.scored[child][parents] - self.charge(child, parents)
+
+    def total(self, dag: np.ndarray) -> float:
+        families = list(enumerate(parent_sets(dag)))
+        self.evaluate(families)
+        return sum(self.cost(*family) for family in families)
+
+    def effort(self, families: Iterable[Family]) -> float:
+        """What scoring those of the families that are new would take."""
+        return sum(self.score.effort((c, members(parents))) for c, parents in families if parents not in self.scored[c])
+
+    def evaluate(self, families: Iterable[Family], *, any_size: bool = False) -> None:
+        """Score the permitted families. Those of `any_size` can serve as bounds."""
+        new = [f for f in dict.fromkeys(families) if f[1] not in self.scored[f[0]] and (any_size or self.permits(*f))]
+        for start in range(0, len(new), REPORT_EVERY):
+            part = new[start : start + REPORT_EVERY]
+            listed = [(child, members(parents)) for child, parents in part]
+            deviances = self.score.deviances(listed).tolist()
+            for (child, parents), (_, nodes), misfit in zip(part, listed, deviances, strict=True):
+                self.scored[child][parents] = misfit + self._charges[child] + sum(map(self._charges.__getitem__, nodes))
+            self.report(len(part))
+
+    def explore(self, families: Iterable[Family]) -> None:
+        """Score the families, each with a parent less, and each with a promising parent more."""
+        new = [family for family in dict.fromkeys(families) if family not in self.explored]
+        self.evaluate(new)
+        candidates = [
+            members(self.allowed[child] & ~parents) if parents.bit_count() < self.max_parents else ()
+            for child, parents in new
+        ]
+        additions = self.score.promising([(child, members(parents)) for child, parents in new], candidates)
+        self.explored.update(zip(new, additions, strict=True))
+        self.evaluate(
+            (c, parents ^ 1 << k) for c, parents in new for k in (*members(parents), *self.explored[c, parents])
+        )
+
+    def contenders(self, child: int) -> list[tuple[float, int]]:
+        """The scored parent sets that no set with a parent less beats, cheapest first. No other is in a best DAG."""
+        scored, required = self.scored[child], self.required[child]
+        ceiling = scored.get(required, inf)
+        return sorted(
+            (cost, parents)
+            for parents, cost in scored.items()
+            if cost <= ceiling
+            and self.permits(child, parents)
+            and all(cost < scored.get(parents ^ 1 << k, inf) for k in members(parents ^ required))
+        )

@@ -1,19 +1,15 @@
 """The kernel tests as plain functions."""
 
 import warnings
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
-
-from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.table import Levels, Types, as_variables
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.independence.outcome import KernelTestResult, NoVariationError, TooFewRowsError
-from causallearn_kernels.independence.settings import read_settings
-from causallearn_kernels.independence.tester import Tester
+from causallearn_kernels.independence.settings import Options, read_settings
+from causallearn_kernels.independence.tester import KernelTestResult, NoVariationError, Tester, TooFewRowsError
 
 
-def hsic(x: Any, y: Any, *, types: Types = None, levels: Levels = None, **options: Any) -> KernelTestResult:
+def hsic(x: Any, y: Any, *, types: Types = None, levels: Levels = None, **options: Unpack[Options]) -> KernelTestResult:
     """Test whether X and Y are independent, with the Hilbert-Schmidt independence criterion.
 
     It is `hscic` without a conditioning set, and takes the same options.
@@ -28,21 +24,8 @@ def hsic(x: Any, y: Any, *, types: Types = None, levels: Levels = None, **option
     return hscic(x, y, types=types, levels=levels, **options)
 
 
-@lists_its_options
 def hscic(
-    x: Any,
-    y: Any,
-    z: Any = None,
-    *,
-    estimator: str = "residual",
-    null: str | None = None,
-    kernel: str = "gaussian",
-    width: float = 1.0,
-    regularisation: float | None = None,
-    permutations: int = 999,
-    rng: int | np.random.Generator | None = 0,
-    types: Types = None,
-    levels: Levels = None,
+    x: Any, y: Any, z: Any = None, *, types: Types = None, levels: Levels = None, **options: Unpack[Options]
 ) -> KernelTestResult:
     """Test whether X and Y are independent given Z, with the Hilbert-Schmidt conditional independence criterion.
 
@@ -63,9 +46,9 @@ def hscic(
     regularisation : float, optional
         The ridge of the regression on Z: 1e-5 for "residual", and ε = 0.001 n^(-1/4) for "gram".
     permutations : int
-        The number of permutations, if that is the null.
+        The number of permutations, if that is the null; 999 unless given.
     rng : int or numpy.random.Generator, optional
-        The source of the permutations. None takes fresh entropy.
+        The source of the permutations, by default the seed 0. None takes fresh entropy.
     types, levels
         Kinds and orders of columns in place of the inferred ones. Unnamed columns are "x", "y", "z" or "z1", "z2"...
 
@@ -82,15 +65,7 @@ def hscic(
     >>> hscic(x, y, z).pvalue > 0.05, hscic(x, y + a, z).pvalue < 0.001
     (True, True)
     """
-    settings = read_settings(
-        estimator=estimator,
-        null=null,
-        kernel=kernel,
-        width=width,
-        regularisation=regularisation,
-        permutations=permutations,
-        rng=rng,
-    )
+    settings = read_settings(**options)
     given = {} if z is None or getattr(z, "shape", (0,))[1:] == (0,) or (isinstance(z, list) and not z) else {"z": z}
     table, groups = as_variables(x=x, y=y, **given, types=types, levels=levels)
     in_x, in_y, in_z, *_ = map(tuple, [*groups, []])

@@ -42,8 +42,8 @@ class Regression:
                 gram = gram - block @ block.T
         inverse = whitener(gram.take(order, axis=0).take(order, axis=1), penalty)
         # Degrees of freedom up to the end of each tier. Collinear functions count for nothing.
-        self.freedom: list[float] = (basis.within_tier @ (1 - (inverse * inverse) @ penalty)).tolist()
-        self.spare_rows = self.rows - self.freedom[-1]
+        self.df: list[float] = (basis.within_tier @ (1 - (inverse * inverse) @ penalty)).tolist()
+        self.spare_rows = self.rows - self.df[-1]
         self._whiten = np.empty(inverse.shape, np.float32)
         self._whiten[:, order] = inverse
 
@@ -76,8 +76,8 @@ class Regression:
         explained = (self.basis.within_tier @ (coordinates * coordinates)).tolist()
         total = float(target @ target)
         left = max(total - explained[-1], 1e-6 * total, 1e-20)
-        for tier, freedom in enumerate(self.freedom):
-            expected = max(self.freedom[-1] - freedom, 0)
+        for tier, df in enumerate(self.df):
+            expected = max(self.df[-1] - df, 0)
             if (explained[-1] - explained[tier]) * self.spare_rows / left <= expected + margin * (2 * expected) ** 0.5:
                 break
         return tier, left / max(total - float(coordinates[0]) ** 2, 1e-20)

@@ -16,8 +16,8 @@ from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.host.pvalue_file import PValueFile, Question
 from causallearn_kernels.independence.early_stopping import EarlyStoppingTester
 from causallearn_kernels.independence.limits import check_rows
-from causallearn_kernels.independence.outcome import Columns, NoVariationError, TooFewRowsError
-from causallearn_kernels.independence.settings import read_settings
+from causallearn_kernels.independence.settings import Columns, read_settings
+from causallearn_kernels.independence.tester import NoVariationError, TooFewRowsError
 
 # Remembered p-values take about 400 bytes each.
 PVALUE_CACHE_BYTES = 2**27

@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from causallearn_kernels.data.table import Table
-from causallearn_kernels.independence.outcome import Columns
-from causallearn_kernels.independence.settings import Settings
+from causallearn_kernels.independence.settings import Columns, Settings
 
 FORMAT = "causallearn-kernels p-values"
 VERSION = 1

@@ -5,7 +5,7 @@ import pandas as pd
 
 from causallearn_kernels.basis.warp import standardise
 from causallearn_kernels.data.table import Table
-from causallearn_kernels.independence.permutation import cells
+from causallearn_kernels.independence.nulls import cells
 
 # A fit is exact if no residual exceeds this share of the standard deviation. It allows for float32 data.
 EXACT = 2e-6

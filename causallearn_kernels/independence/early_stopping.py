@@ -3,10 +3,9 @@
 import numpy as np
 
 from causallearn_kernels.data.table import Table
-from causallearn_kernels.independence.outcome import Columns, NoVariationError, TooFewRowsError
 from causallearn_kernels.independence.residual.estimator import byte_capped_cache
-from causallearn_kernels.independence.settings import Settings
-from causallearn_kernels.independence.tester import CACHE_BYTES, Tester
+from causallearn_kernels.independence.settings import Columns, Settings
+from causallearn_kernels.independence.tester import CACHE_BYTES, NoVariationError, Tester, TooFewRowsError
 
 # Subsamples start at this size and grow by this factor, up to a third of the table.
 FIRST_ROWS = 500

@@ -1,8 +1,7 @@
 """The sizes up to which one test stays within 2 GB."""
 
 from causallearn_kernels.data.table import Table
-from causallearn_kernels.independence.outcome import Columns
-from causallearn_kernels.independence.settings import Settings
+from causallearn_kernels.independence.settings import Columns, Settings
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 200

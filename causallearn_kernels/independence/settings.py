@@ -1,25 +1,47 @@
-"""The options of a kernel test, checked once for the functions and the CIT classes alike."""
+"""The options of a kernel test, with their defaults and checks, for the functions and the CIT classes alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from inspect import signature
-from typing import Any
+from typing import Literal, TypedDict, Unpack
 
 import numpy as np
 
 from causallearn_kernels.data.options import check_choice, check_count, check_positive
-from causallearn_kernels.independence.kernels import KERNELS
 
-DEFAULT_NULL = {"residual": "moments", "gram": "permutation"}
+Columns = tuple[int, ...]
+Estimator = Literal["residual", "gram"]
+Null = Literal["moments", "permutation"]
+KernelName = Literal["gaussian", "laplacian", "matern"]
+
+# Functions of the squared distance in units of the width. Matérn has ν = 3/2.
+KERNELS: dict[KernelName, Callable[[np.ndarray], np.ndarray]] = {
+    "gaussian": lambda squared: np.exp(-squared / 2),
+    "laplacian": lambda squared: np.exp(-np.sqrt(squared)),
+    "matern": lambda squared: (1 + np.sqrt(3 * squared)) * np.exp(-np.sqrt(3 * squared)),
+}
+DEFAULT_NULL: dict[Estimator, Null] = {"residual": "moments", "gram": "permutation"}
 MAX_PERMUTATIONS = 1_000_000
 # The residual estimator multiplies in float32, whose rounding swamps a smaller ridge.
 MIN_RESIDUAL_RIDGE = 1e-6
 
 
+class Options(TypedDict, total=False):
+    """What a user may pass. `hscic` describes each."""
+
+    estimator: Estimator
+    null: Null | None
+    kernel: KernelName
+    width: float
+    regularisation: float | None
+    permutations: int
+    rng: int | np.random.Generator | None
+
+
 @dataclass(frozen=True)
 class Settings:
-    estimator: str
-    null: str
-    kernel: str
+    estimator: Estimator
+    null: Null
+    kernel: KernelName
     width: float
     regularisation: float | None
     permutations: int
@@ -39,36 +61,26 @@ class Settings:
             )
 
 
-def read_settings(**options: Any) -> Settings:
+def read_settings(**options: Unpack[Options]) -> Settings:
     """Check the options and fill in the defaults."""
-    valid = list(signature(_settings).parameters)
+    valid = list(Options.__annotations__)
     if unknown := sorted(set(options) - set(valid)):
         raise TypeError(f"The kernel test has no option {unknown[0]!r}. Its options are {', '.join(valid)}.")
-    return _settings(**options)
-
-
-def _settings(
-    estimator: str = "residual",
-    null: str | None = None,
-    kernel: str = "gaussian",
-    width: float = 1.0,
-    regularisation: float | None = None,
-    permutations: int = 999,
-    rng: int | np.random.Generator | None = 0,
-) -> Settings:
-    check_choice("estimator", estimator, DEFAULT_NULL)
-    if regularisation is not None:
+    estimator = check_choice("estimator", options.get("estimator", "residual"), DEFAULT_NULL)
+    if (regularisation := options.get("regularisation")) is not None:
         regularisation = check_positive("regularisation", regularisation)
         if estimator == "residual" and regularisation < MIN_RESIDUAL_RIDGE:
             raise ValueError(f"regularisation must be at least {MIN_RESIDUAL_RIDGE} with estimator='residual'.")
-    if check_count("permutations", permutations, minimum=1) > MAX_PERMUTATIONS:
+    permutations = check_count("permutations", options.get("permutations", 999), minimum=1)
+    if permutations > MAX_PERMUTATIONS:
         raise ValueError(f"permutations is limited to {MAX_PERMUTATIONS:,}. For smaller p-values use null='moments'.")
+    null = options.get("null")
     return Settings(
         estimator,
-        check_choice("null", DEFAULT_NULL[estimator] if null is None else null, ("moments", "permutation")),
-        check_choice("kernel", kernel, KERNELS),
-        check_positive("width", width),
+        check_choice("null", DEFAULT_NULL[estimator] if null is None else null, DEFAULT_NULL.values()),
+        check_choice("kernel", options.get("kernel", "gaussian"), KERNELS),
+        check_positive("width", options.get("width", 1.0)),
         regularisation,
-        int(permutations),
-        int(np.random.default_rng(rng).integers(2**63)),
+        permutations,
+        int(np.random.default_rng(options.get("rng", 0)).integers(2**63)),
     )

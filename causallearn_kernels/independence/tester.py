@@ -1,5 +1,6 @@
 """Kernel tests between the columns of one table: complete rows, degenerate cases, and the choice of estimator."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +11,8 @@ from causallearn_kernels.data.table import Table
 from causallearn_kernels.independence.determinism import is_determined
 from causallearn_kernels.independence.gram.estimator import gram_test
 from causallearn_kernels.independence.limits import check_rows, check_size
-from causallearn_kernels.independence.outcome import Columns, KernelTestResult, NoVariationError, TooFewRowsError
 from causallearn_kernels.independence.residual.estimator import Fit, ResidualEstimator, byte_capped_cache
-from causallearn_kernels.independence.settings import Settings
+from causallearn_kernels.independence.settings import Columns, Settings
 
 CACHE_BYTES = 2**29
 # A test needs this many complete rows beyond those that the regression on Z uses up.
@@ -21,6 +21,37 @@ MIN_SPARE_ROWS = 7
 SHARED_ROWS = 2 / 3
 # Only a variable of which Z leaves less than this share is checked for being determined by Z.
 SUSPICIOUS_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class KernelTestResult:
+    """The result of `hsic` or `hscic`.
+
+    Attributes
+    ----------
+    statistic : float
+        The strength of the dependence. It tends to 0 under independence.
+    pvalue : float
+        Small values are evidence of dependence.
+    n : int
+        The number of complete rows that the test used.
+    """
+
+    statistic: float
+    pvalue: float
+    n: int
+
+
+class TooFewRowsError(ValueError):
+    """The columns of a test have too few complete rows."""
+
+
+class NoVariationError(ValueError):
+    """X or Y is constant, or determined by Z, in the complete rows of a test."""
+
+    def __init__(self, message: str, rows: int = 0) -> None:
+        super().__init__(message)
+        self.rows = rows
 
 
 class Tester:

@@ -40,7 +40,7 @@ def test_residuals_equal_those_of_least_squares_on_the_complete_rows(share):
     found = regression.residuals(target.astype(np.float32))
     assert np.abs(found[complete] - expected).mean() < 0.01
     assert not found[~complete].any()
-    assert regression.freedom[-1] == pytest.approx(np.linalg.matrix_rank(design), abs=1)
+    assert regression.df[-1] == pytest.approx(np.linalg.matrix_rank(design), abs=1)
 
 
 def test_interactions_are_the_products_of_lowest_total_order():

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 import causallearn_kernels as ck
 from causallearn_kernels.data.table import as_table
-from causallearn_kernels.independence.gram.lowrank import TOLERANCE, factorise
+from causallearn_kernels.independence.gram.estimator import TOLERANCE, factorise
 from causallearn_kernels.independence.gram.measure import Measure
 
 PROFILES = {

@@ -5,8 +5,7 @@ import pytest
 from scipy import stats
 
 import causallearn_kernels as ck
-from causallearn_kernels.independence.moments import chi_square_tail
-from causallearn_kernels.independence.permutation import CELL_ROWS, cells, shuffles
+from causallearn_kernels.independence.nulls import CELL_ROWS, cells, chi_square_tail, shuffles
 
 
 def pvalues(draw, draws, **options):

@@ -8,22 +8,47 @@ Both equal Σ_ij K_X[i, j] B[i, j] / n², where K_X is the kernel of X alone and
 leaves B as it is, so one factor of B serves every permutation.
 """
 
+from collections.abc import Callable
+
 import numpy as np
+from scipy.linalg import lapack, solve_triangular
 from scipy.spatial.distance import cdist
 
 from causallearn_kernels.basis.warp import standardise
 from causallearn_kernels.data.table import Table
-from causallearn_kernels.independence.gram.lowrank import factorise
-from causallearn_kernels.independence.kernels import KERNELS
-from causallearn_kernels.independence.moments import chi_square_tail
-from causallearn_kernels.independence.outcome import Columns
-from causallearn_kernels.independence.permutation import cells, permutation_pvalue, shuffles
-from causallearn_kernels.independence.settings import Settings
+from causallearn_kernels.independence.nulls import cells, chi_square_tail, permutation_pvalue, shuffles
+from causallearn_kernels.independence.settings import KERNELS, Columns, Settings
 
 # The default ε is this times n^(-1/4). The estimator is consistent if ε shrinks more slowly than n^(-1/3).
 EPSILON_SCALE = 1e-3
 # Permutations are evaluated in batches of about this many entries.
 BATCH_ENTRIES = 2**20
+# Every entry of F Fᵀ lies within this share of the largest diagonal entry from the true one.
+TOLERANCE = 1e-9
+# Pivots are chosen among so many rows at a time, so that the work goes into matrix products.
+CANDIDATES = 128
+
+
+def factorise(diagonal: np.ndarray, rows_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """F with FᵀF ≈ K, by pivoted Cholesky, given K's diagonal and a function that returns some of its rows."""
+    left = diagonal.astype(float)
+    tolerance = TOLERANCE * left.max()
+    blocks = [np.empty((0, len(left)))]
+    rng = np.random.default_rng(0)
+    while len(unfinished := np.flatnonzero(left > tolerance)):
+        # Sampling in proportion to what is left spreads the candidates; the largest alone would huddle together.
+        lots = rng.exponential(size=len(unfinished)) / left[unfinished]
+        candidates = unfinished[np.argsort(lots)[:CANDIDATES]]
+        residual = rows_of(candidates)
+        for block in blocks:
+            residual -= block[:, candidates].T @ block
+        # Pivots far below the largest error elsewhere would amplify rounding, so they wait for a later round.
+        floor = min(max(tolerance / 2, 1e-6 * left.max()), left[candidates].max() / 2)
+        triangle, pivots, rank, _ = lapack.dpstrf(residual[:, candidates], tol=floor, lower=True)
+        blocks.append(solve_triangular(triangle[:rank, :rank], residual[pivots[:rank] - 1], lower=True))
+        left -= np.einsum("ij,ij->j", blocks[-1], blocks[-1])
+        left[candidates[pivots[: max(rank, 1)] - 1]] = 0
+    return np.concatenate(blocks)
 
 
 def default_epsilon(rows: int) -> float:

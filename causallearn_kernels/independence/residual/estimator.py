@@ -11,15 +11,14 @@ from causallearn_kernels.basis.basis import Basis
 from causallearn_kernels.basis.expansion import Expansion
 from causallearn_kernels.basis.regression import Regression
 from causallearn_kernels.data.table import Table
-from causallearn_kernels.independence.outcome import Columns
-from causallearn_kernels.independence.permutation import cells, permutation_pvalue, shuffles
+from causallearn_kernels.independence.nulls import cells, permutation_pvalue, shuffles
 from causallearn_kernels.independence.residual.features import eigenfunctions
 from causallearn_kernels.independence.residual.products import Products, choose_products
 from causallearn_kernels.independence.residual.pursuit import Pursuit
 from causallearn_kernels.independence.residual.residuals import Residuals, residualise
 from causallearn_kernels.independence.residual.statistic import BLOCK_ENTRIES, linear_bound, score
 from causallearn_kernels.independence.residual.strata import Strata
-from causallearn_kernels.independence.settings import Settings
+from causallearn_kernels.independence.settings import Columns, Settings
 
 Kept = TypeVar("Kept")
 

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from causallearn_kernels.basis.expansion import Expansion
 from causallearn_kernels.basis.interactions import interactions
-from causallearn_kernels.independence.kernels import KERNELS
+from causallearn_kernels.independence.settings import KERNELS, KernelName
 
 # Features of a continuous variable. The last one changes sign this many times.
 FEATURES = 8
@@ -41,7 +41,7 @@ class Features(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def eigenfunctions(kernel: str, width: float) -> tuple[np.ndarray, tuple[float, ...]]:
+def eigenfunctions(kernel: KernelName, width: float) -> tuple[np.ndarray, tuple[float, ...]]:
     """The kernel's leading eigenfunctions on GRID, orthonormal for a normal variable, and a weight for each order."""
     unit = np.linspace(0, 1, 96)
     gram = KERNELS[kernel](((unit[:, None] - unit) / (np.clip(width, 1e-3, 1e3) * UNIT_WIDTH)) ** 2)
@@ -57,12 +57,12 @@ def eigenfunctions(kernel: str, width: float) -> tuple[np.ndarray, tuple[float, 
     return functions[1:].astype(np.float32, order="C"), tuple(weights.tolist())
 
 
-def continuous_features(standardised: np.ndarray, kernel: str, width: float) -> Features:
+def continuous_features(standardised: np.ndarray, kernel: KernelName, width: float) -> Features:
     return Features(_evaluate(eigenfunctions(kernel, width)[0], standardised), CONTINUOUS_ORDERS)
 
 
 def with_direct_features(
-    features: Features, x: np.ndarray, fitted: np.ndarray, noise_size: float, kernel: str, width: float
+    features: Features, x: np.ndarray, fitted: np.ndarray, noise_size: float, kernel: KernelName, width: float
 ) -> Features:
     """Add nonlinear features of x itself to those of its noise, since an effect of x is a function of x.
 
@@ -75,7 +75,7 @@ def with_direct_features(
 
 
 @lru_cache(maxsize=16)
-def _blurred(kernel: str, width: float) -> np.ndarray:
+def _blurred(kernel: KernelName, width: float) -> np.ndarray:
     """E φ(GRID + σ N(0, 1)) for each σ in BLURS and each direct feature φ."""
     table = eigenfunctions(kernel, width)[0][1 : DIRECT_FEATURES + 1]
     mirrored = np.fft.rfft(np.hstack([table, table[:, -2:0:-1]]))

@@ -6,10 +6,10 @@ Unless the relation is linear and normal, that can hold in the causal direction 
 import numpy as np
 from scipy.special import ndtri
 
-from causallearn_kernels.independence.outcome import Columns
 from causallearn_kernels.independence.residual.estimator import Fit
 from causallearn_kernels.independence.residual.features import continuous_features
 from causallearn_kernels.independence.residual.residuals import MEAN_MARGIN, Residuals, spread_of
+from causallearn_kernels.independence.settings import Columns
 from causallearn_kernels.independence.tester import Tester
 
 # With fewer rows, a model passes for want of power.

@@ -54,15 +54,15 @@ class Pursuit:
         return self._regression.nbytes + self._z.nbytes + 2 * self._waves[0].nbytes
 
     def find(self, target: np.ndarray) -> SingleIndex | None:
-        """The ridge function that explains most of what the basis leaves of `target`, if there is a clear one."""
+        """The single index that explains most of what the basis leaves of `target`, if there is a clear one."""
         regression = self._regression
         coordinates = regression.coordinates(target)
         residual = regression.subtract(target, coordinates)
-        direction = self._best_wave(residual, regression.freedom[-1])
+        direction = self._best_wave(residual, regression.df[-1])
         if direction is None:
-            # The products absorb much of a ridge, so it may show only against the columns' own functions.
+            # The products absorb much of a single index, so it may show only against the columns' own functions.
             additive = regression.subtract(target, coordinates[: regression.basis.tier_ends[1]])
-            direction = self._best_wave(additive, regression.freedom[1])
+            direction = self._best_wave(additive, regression.df[1])
         if direction is None:
             return None
 
@@ -94,12 +94,12 @@ class Pursuit:
         left = self._regression.residuals(self._bumps(scores)[0])
         return _solve(left, scores)[1] @ left
 
-    def _best_wave(self, residual: np.ndarray, freedom: float) -> np.ndarray | None:
+    def _best_wave(self, residual: np.ndarray, df: float) -> np.ndarray | None:
         """The frequency of the wave that explains most of `residual`, if that is more than chance."""
         sample = residual[self._rows]
         power = (self._waves[0] @ sample) ** 2 + (self._waves[1] @ sample) ** 2
         # The regression has absorbed a part of each wave, and of the noise along it.
-        promising = 2 * power.max() > PROMISING * (sample @ sample) * (1 - freedom / self._regression.rows)
+        promising = 2 * power.max() > PROMISING * (sample @ sample) * (1 - df / self._regression.rows)
         return _frequencies(len(self._z))[power.argmax()] if promising else None
 
     def _bumps(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -63,8 +63,8 @@ def residualise(
     X ⊥ Y | Z does not change when a function of Z is subtracted from X, and the features of the remainder
     are far smoother functions of Z than those of X itself.
     """
-    ridges = [pursuit.find(regression.masked(column.trend)) if pursuit else None for column in columns]
-    stages = [_first_stage(*pair, regression, settings) for pair in zip(columns, ridges, strict=True)]
+    indices = [pursuit.find(regression.masked(column.trend)) if pursuit else None for column in columns]
+    stages = [_first_stage(*pair, regression, settings) for pair in zip(columns, indices, strict=True)]
     features, orders = joint_features([stage.features for stage in stages])
     features = regression.masked(features)
     coordinates = regression.coordinates(features)
@@ -73,11 +73,11 @@ def residualise(
     for feature, own, margin in zip(features, coordinates, (MEAN_MARGIN, SPREAD_MARGIN), strict=False):
         needed, left = regression.assess(feature, own, margin)
         tier, unexplained = max(tier, needed), min(unexplained, left)
-    extensions = [ridge.functions for ridge in ridges if ridge]
+    extensions = [index.functions for index in indices if index]
     if pursuit and regression.rows >= SHAPE_ROWS:
         extensions += [pursuit.along(stage.fitted) for stage in stages if stage.fitted is not None]
     if extensions or orders.count(1) > 1:
-        tier = len(regression.freedom) - 1
+        tier = len(regression.df) - 1
 
     values = regression.subtract(features, coordinates[:, : regression.basis.tier_ends[tier]])
     for functions in extensions:
@@ -96,7 +96,7 @@ def spread_of(noise: np.ndarray, rows: int) -> float:
 
 
 def _first_stage(
-    column: Expansion, ridge: SingleIndex | None, regression: Regression, settings: Settings
+    column: Expansion, index: SingleIndex | None, regression: Regression, settings: Settings
 ) -> FirstStage:
     """The features of a column, after subtracting its fit on Z where that helps."""
     if column.discrete:
@@ -105,8 +105,8 @@ def _first_stage(
         return FirstStage(continuous_features(column.trend, settings.kernel, settings.width))
 
     targets = regression.masked(column.scales)
-    if ridge:
-        targets = np.vstack([targets[0] - ridge.fitted, targets[1:]])
+    if index:
+        targets = np.vstack([targets[0] - index.fitted, targets[1:]])
     coordinates = regression.coordinates(targets)
     left = (np.vecdot(targets, targets) - np.vecdot(coordinates, coordinates)).tolist()
     scale = int(left[-1] < RAW_ADVANTAGE * left[0])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from causallearn_kernels.independence.moments import chi_square_tail, smallest_pvalue
+from causallearn_kernels.independence.nulls import chi_square_tail, smallest_pvalue
 from causallearn_kernels.independence.residual.products import Products
 from causallearn_kernels.independence.residual.residuals import Residuals
 

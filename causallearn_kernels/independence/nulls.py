@@ -1,9 +1,10 @@
-"""The permutation null: X is shuffled within cells of similar Z."""
+"""Null distributions: matched moments, and permutations of X within cells of similar Z."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from causallearn_kernels.data.columns import combinations_of
 
@@ -12,6 +13,20 @@ from causallearn_kernels.data.columns import combinations_of
 CELL_ROWS = 3
 # Permuted statistics this close to the observed one count as ties, whatever the rounding.
 TIE_TOLERANCE = 1e-4
+
+
+def chi_square_tail(excess: np.ndarray, variance: np.ndarray, skewness: np.ndarray) -> np.ndarray:
+    """P(T - E T > excess), for T a shifted and scaled chi-square with this variance and skewness."""
+    df = 8 / (skewness * skewness)
+    return chdtrc(df, np.maximum(df + excess * np.sqrt(2 * df / variance), 0))
+
+
+def smallest_pvalue(pvalues: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Šidák's correction of the smallest p-value, where each has its share of the level.
+
+    It is exact for independent statistics, and conservative for quadratic forms in jointly normal variables.
+    """
+    return 0.0 - np.expm1((np.log1p(-np.minimum(pvalues, 1 - 1e-15)) / shares).max(axis=-1))
 
 
 def cells(continuous: np.ndarray, discrete: np.ndarray) -> np.ndarray:

@@ -1,7 +1,12 @@
 # The public names. Each is imported on first use, which keeps `import causallearn_kernels` quick.
 from .api.constraint import fci as fci
 from .api.constraint import pc as pc
+from .api.discovery import ConstraintDiscovery as ConstraintDiscovery
 from .api.discovery import Discovery as Discovery
+from .api.discovery import MixedDiscovery as MixedDiscovery
+from .api.discovery import OCDDiscovery as OCDDiscovery
+from .api.discovery import ScoreDiscovery as ScoreDiscovery
+from .api.discovery import StabilityDiscovery as StabilityDiscovery
 from .api.ges import ges as ges
 from .api.ges import local_score_ocd as local_score_ocd
 from .api.ges import register_ges_score as register_ges_score

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from causallearn_kernels.api.keywords import lists_its_options
-from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem, read_table
+from causallearn_kernels.api.ocd_problem import make_problem, read_table
 from causallearn_kernels.api.ocd_score import OCDScore
 from causallearn_kernels.data.discretisation import complete_rows
 from causallearn_kernels.data.options import check_choice, check_count
@@ -17,7 +17,7 @@ from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import from_dag, reorder
 from causallearn_kernels.host.ges import route_ges, run_ges
 from causallearn_kernels.host.graphs import to_general_graph
-from causallearn_kernels.host.scores import HOST_SCALE, ScoreFunction
+from causallearn_kernels.host.scores import HOST_SCALE, ScoreFunction, unwrap
 from causallearn_kernels.search.progress import progress_bar
 from causallearn_kernels.search.score.families import Families
 
@@ -45,7 +45,7 @@ def local_score_ocd(data: Any, i: int, parents: Sequence[int], parameters: Mappi
     >>> ck.local_score_ocd(data, 1, [0]) > ck.local_score_ocd(data, 1, [])
     True
     """
-    return HOST_SCALE * OCDScore(data, **_checked(parameters)).bic(i, parents)
+    return HOST_SCALE * OCDScore(data, **checked_parameters(parameters)).bic(i, parents)
 
 
 @lists_its_options
@@ -94,8 +94,9 @@ def ges(
     """
     max_p = None if maxP is None else check_count("maxP", maxP)
     table = complete_rows(search_table(read_table(data, "ges", node_names=node_names, types=types, levels=levels)))
-    if is_ocd_score(score_func):
-        model = _checked(parameters)
+    score_func, parameters = unwrap(score_func, parameters)
+    if score_func is local_score_ocd:
+        model = checked_parameters(parameters)
         score, order, _ = make_problem(table, model.pop("bins", None), None, **model)
     else:
         score, order, _ = make_problem(table, None, score_func, parameters)
@@ -127,10 +128,11 @@ def _routed(X: Any = None, **given: Any) -> dict[str, Any]:
     options = {name: value for name, value in given.items() if value is not None}
     if unusable := sorted(set(options) - {"score_func", "maxP", "parameters", "node_names"}):
         raise ValueError(f"The OCD score takes raw data and no {unusable}. For sparser graphs, set its 'penalty'.")
+    options["score_func"] = local_score_ocd
     return ges(X, **options, show_progress=False)
 
 
-def _checked(parameters: Mapping[str, Any] | None) -> dict[str, Any]:
+def checked_parameters(parameters: Mapping[str, Any] | None) -> dict[str, Any]:
     if not isinstance(parameters, Mapping | None):
         raise TypeError(f"parameters must be a dict, such as {{'link': 'logit'}}, not {parameters!r}.")
     return {check_choice("parameters", name, PARAMETERS): value for name, value in (parameters or {}).items()}

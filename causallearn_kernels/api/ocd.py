@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from inspect import signature
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from causallearn_kernels.api.discovery import OCDDiscovery, ScoreDiscovery
 from causallearn_kernels.api.edge_sets import read_arcs
+from causallearn_kernels.api.ges import checked_parameters, local_score_ocd
 from causallearn_kernels.api.keywords import lists_its_options
-from causallearn_kernels.api.ocd_problem import is_ocd_score, make_problem, read_table
+from causallearn_kernels.api.ocd_problem import make_problem, read_table
 from causallearn_kernels.data.discretisation import complete_rows
 from causallearn_kernels.data.options import check_choice, check_count
 from causallearn_kernels.data.screening import constant_columns, search_table
@@ -20,7 +21,9 @@ from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import has_cycle, reorder
 from causallearn_kernels.host.ges import run_ges
 from causallearn_kernels.host.knowledge import read_knowledge
-from causallearn_kernels.host.scores import ScoreFunction
+from causallearn_kernels.host.scores import ScoreFunction, unwrap
+from causallearn_kernels.scores.ordinal.links import LinkName
+from causallearn_kernels.scores.ordinal.score import Criterion
 from causallearn_kernels.search.progress import progress_bar
 from causallearn_kernels.search.score.exhaustive import exhaustive_search
 from causallearn_kernels.search.score.families import Families
@@ -28,17 +31,17 @@ from causallearn_kernels.search.score.firmness import judge_arrows
 from causallearn_kernels.search.score.greedy import restarted_search
 from causallearn_kernels.search.score.order_search import cheap_exact_search, order_search
 
-SEARCHES = ("order", "greedy", "exhaustive", "ges")
+Search = Literal["order", "greedy", "exhaustive", "ges"]
 
 
 @lists_its_options
 def ocd(
     data: Any,
     *,
-    search: str = "order",
-    link: str = "probit",
+    search: Search = "order",
+    link: LinkName = "probit",
     bins: int | None = None,
-    criterion: str = "bic",
+    criterion: Criterion = "bic",
     penalty: float = 1.0,
     max_parents: int | None = None,
     within: Any = None,
@@ -66,7 +69,7 @@ def ocd(
     bins
         Columns with more distinct values than this are cut at quantiles. None cuts only continuous columns, into 5.
     criterion, penalty
-        "bic" or "aic", and a multiplier of its charge for each parameter. More gives fewer edges.
+        "bic" or "aic", and a multiplier of its penalty for each parameter. More gives fewer edges.
     max_parents
         The most parents that a column may have.
     within
@@ -107,13 +110,15 @@ def ocd(
     0  sleep  -->   mood
     1   mood  -->   work
     """
-    check_choice("search", search, SEARCHES)
+    check_choice("search", search, get_args(Search))
     limits = {"max_parents": max_parents, "within": within, "background_knowledge": background_knowledge}
     starts = {"start": start, "restarts": check_count("restarts", restarts) or None}
     _refuse(f'search="{search}"', {"ges": limits | starts, "exhaustive": starts}.get(search, {}), 'Use search="order".')
-    model = {"link": link, "criterion": criterion, "penalty": penalty}
-    if is_ocd_score(score_func):
-        score_func = None
+    model: dict[str, Any] = {"link": link, "criterion": criterion, "penalty": penalty}
+    score_func, parameters = unwrap(score_func or local_score_ocd)
+    if score_func is local_score_ocd:
+        score_func, model = None, model | checked_parameters(parameters)
+        bins = model.pop("bins", bins)
     else:
         changed = {name: value for name, value in model.items() if value != signature(ocd).parameters[name].default}
         _refuse("Another score_func", changed, "Leave that at its default.")
@@ -121,7 +126,7 @@ def ocd(
     table = complete_rows(search_table(read_table(data, search, node_names=node_names, types=types, levels=levels)))
     knowledge, cap = _constraints(table, background_knowledge, within, max_parents)
     first = _start(table, start, knowledge, cap)
-    score, order, discretised = make_problem(table, bins, score_func, **model)
+    score, order, discretised = make_problem(table, bins, score_func, parameters, **model)
 
     with one_blas_thread(), progress_bar(show_progress, "OCD, families scored") as bar:
         families = Families(score, knowledge.select(order), cap, bar.update)

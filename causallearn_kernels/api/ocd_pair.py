@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.discretisation import complete_rows, discretise, refuse_unordered
 from causallearn_kernels.data.screening import warn_of_constants
 from causallearn_kernels.data.table import Levels, Types, as_variables
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.scores.ordinal.pair import Directions
+from causallearn_kernels.scores.ordinal.links import LinkName
+from causallearn_kernels.scores.ordinal.score import Criterion, OrdinalScore
 from causallearn_kernels.search.score.firmness import is_clear, is_firm
 
 # The paper's choice. Two variables can afford finer bins than a graph, and averaging evens out where the cuts fall.
@@ -27,7 +30,7 @@ class PairDirection:
     evidence
         BIC(y -> x) - BIC(x -> y). Positive values favour x -> y.
     deviance_evidence
-        The same difference without the charge for parameters.
+        The same difference without the penalty for parameters.
     dependence
         BIC(no edge) minus the lower of the two. Unless it is positive there is no edge to direct.
     n
@@ -47,8 +50,8 @@ def ocd_pair(
     y: Any,
     *,
     bins: int | Iterable[int] | None = None,
-    link: str = "probit",
-    criterion: str = "bic",
+    link: LinkName = "probit",
+    criterion: Criterion = "bic",
     penalty: float = 1.0,
     types: Types = None,
     levels: Levels = None,
@@ -94,11 +97,18 @@ def ocd_pair(
         versions = [discretise(table, None, default) for default in DEFAULT_PAIR_BINS]
     else:
         versions = [discretise(table, choice) for choice in choices]
+    # Every version adds an x and a y to one score, so that all models are fitted together.
+    score = OrdinalScore(np.concatenate([version.codes for version in versions]), link, criterion, penalty)
+    families = [(k, parents) for k in range(2 * len(versions)) for parents in ((), (k ^ 1,))]
+    signs = np.tile([-1, 1, 1, -1], len(versions)) / len(versions)  # y -> x less x -> y
     with one_blas_thread():
-        pair = Directions(versions, link, criterion, penalty)
-    sign = 1 if pair.evidence > 0 else -1
-    firm = pair.dependence > 0 and is_firm(sign * pair.evidence, sign * pair.deviance_evidence)
+        costs = score.costs(families)
+    x_alone, x_given_y, y_alone, y_given_x = costs.reshape(-1, 4).mean(axis=0).tolist()
+    evidence, dependence = float(signs @ costs), max(y_alone - y_given_x, x_alone - x_given_y)
+    deviance_evidence = evidence - float(signs @ [score.penalty(family) for family in families])
+    sign = 1 if evidence > 0 else -1
+    firm = dependence > 0 and is_firm(sign * evidence, sign * deviance_evidence)
     if firm and any(version.cuts for version in versions):
-        firm = is_clear(sign * pair.deviance_evidence, pair.standard_error())
+        firm = is_clear(sign * deviance_evidence, signs @ [score.row_deviances(family) for family in families])
     direction = {1: "-->", -1: "<--"}[sign] if firm else "---"
-    return PairDirection(direction, pair.evidence, pair.deviance_evidence, pair.dependence, table.rows)
+    return PairDirection(direction, evidence, deviance_evidence, dependence, table.rows)

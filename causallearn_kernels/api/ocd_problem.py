@@ -7,11 +7,10 @@ import numpy as np
 
 from causallearn_kernels.data.discretisation import Discretised, discretise, refuse_unordered
 from causallearn_kernels.data.table import Table, as_table
-from causallearn_kernels.host.scores import CONTINUOUS_SCORES, HostScore, ScoreFunction, score_name
+from causallearn_kernels.host.scores import CONTINUOUS_SCORES, HostScore, ScoreFunction
+from causallearn_kernels.scores.local import LocalScore
 from causallearn_kernels.scores.ordinal.score import OrdinalScore
-from causallearn_kernels.search.score.families import LocalScore
 
-OCD_SCORE_NAMES = ("local_score_ocd", "local_score_OCD")
 # A search weighs every pair of columns, and screening holds a block of rows of every level's dummy.
 MAX_COLUMNS = 1000
 MAX_TOTAL_LEVELS = 12_000
@@ -39,10 +38,6 @@ def read_table(data: Any, search: str, **typing: Any) -> Table:
     return table
 
 
-def is_ocd_score(score_func: Any) -> bool:
-    return score_func is None or score_func == OCD_SCORE_NAMES[1] or score_name(score_func) in OCD_SCORE_NAMES
-
-
 def make_problem(
     table: Table, bins: int | None, score_func: ScoreFunction | None, parameters: Any = None, **model: Any
 ) -> Problem:
@@ -54,10 +49,9 @@ def make_problem(
         raise ValueError(
             f"OCD takes at most {MAX_TOTAL_LEVELS:,} levels over all columns, not {total:,}. Merge them with bins=."
         )
-    content = [(np.bincount(column).tolist(), column.tobytes()) for column in data.codes]
-    order = sorted(range(table.width), key=lambda k: (content[k], table.names[k]))
+    order = replace(table, values=data.codes.T.astype(float)).canonical_order()
     if score_func is None:
         return Problem(OrdinalScore(data.codes[order], **model), order, data)
-    if score_name(score_func) in CONTINUOUS_SCORES and bins is None:
+    if score_func in CONTINUOUS_SCORES and bins is None:
         return Problem(HostScore(score_func, table.values, parameters, order), order, replace(data, cuts={}))
     return Problem(HostScore(score_func, data.codes.T.astype(np.int64), parameters, order), order, data)

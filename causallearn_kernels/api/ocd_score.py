@@ -11,10 +11,10 @@ from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.discretisation import complete_rows, discretise, refuse_unordered
 from causallearn_kernels.data.table import Levels, Types, as_table
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.scores.ordinal.cells import Family
+from causallearn_kernels.scores.local import Family
 from causallearn_kernels.scores.ordinal.likelihood import log_probabilities
-from causallearn_kernels.scores.ordinal.links import LINKS
-from causallearn_kernels.scores.ordinal.score import OrdinalScore
+from causallearn_kernels.scores.ordinal.links import LINKS, LinkName
+from causallearn_kernels.scores.ordinal.score import Criterion, OrdinalScore
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +81,9 @@ class OCDScore:
     bins
         Columns with more distinct values than this are cut at quantiles. None cuts only continuous columns, into 5.
     criterion
-        "bic" charges log(rows) for each parameter, and "aic" charges 2.
+        "bic" pays log(rows) for each parameter, and "aic" pays 2.
     penalty
-        A multiplier of that charge.
+        A multiplier of that penalty.
     node_names, types, levels
         As in `ocd`.
 
@@ -108,10 +108,10 @@ class OCDScore:
     def __init__(
         self,
         data: Any,
-        link: str = "probit",
+        link: LinkName = "probit",
         *,
         bins: int | None = None,
-        criterion: str = "bic",
+        criterion: Criterion = "bic",
         penalty: float = 1.0,
         node_names: Sequence[Any] | None = None,
         types: Types = None,
@@ -127,7 +127,7 @@ class OCDScore:
         """The score of `child` given `parents`, by name or position. Smaller is better."""
         family = self._family(child, parents)
         with one_blas_thread():
-            return float(self._score.deviances([family])[0]) + self._charge(family)
+            return float(self._score.costs([family])[0])
 
     def fit(self, child: Any, parents: Any = ()) -> NodeFit:
         """The model of `child` given `parents`: cutpoints, effects, log-likelihood and predicted probabilities."""
@@ -143,12 +143,9 @@ class OCDScore:
             effects={self.names[k]: pd.Series(b, _index(labels[k])) for k, b in zip(given, effects, strict=True)},
             log_likelihood=height,
             parameters=sum(len(labels[k]) - 1 for k in (node, *given)),
-            bic=-2 * height + self._charge(family),
+            bic=-2 * height + self._score.penalty(family),
             _level_of={self.names[k]: self._data.level_of(k) for k in given},
         )
-
-    def _charge(self, family: Family) -> float:
-        return float(self._score.charges[[family[0], *family[1]]].sum())
 
     def _family(self, child: Any, parents: Any) -> Family:
         position = self._data.table.position

@@ -1,7 +1,7 @@
 """causal-learn's GES with a score of ours. The host knows scores only by fixed names, so ours stands in for BDeu."""
 
 from collections.abc import Callable, Sequence
-from inspect import signature
+from inspect import signature, unwrap
 from types import FunctionType
 from typing import Any
 
@@ -12,7 +12,6 @@ from causallearn.utils.PDAG2DAG import pdag2dag
 
 from causallearn_kernels.graph.marks import directed, reorder
 from causallearn_kernels.host.graphs import to_general_graph
-from causallearn_kernels.host.rebinding import rebind
 from causallearn_kernels.host.scores import HOST_SCALE
 from causallearn_kernels.search.score.equivalence import MarkovClass
 from causallearn_kernels.search.score.families import Families, members
@@ -39,8 +38,10 @@ def run_ges(
         return HOST_SCALE * families.scored[child][given]
 
     begun: set[tuple[int, int]] = set()
-    search = rebind(_own_ges(), local_score_BDeu=local_score)
+    search = host_ges(local_score)
     record = search(np.empty((families.width, families.width)), "local_score_BDeu", maxP=max_p)
+    if not any(families.scored):
+        raise RuntimeError("This release of causal-learn is not supported: its GES never called our score.")
     dag = MarkovClass(families, record["G"].graph).best_dag(directed(pdag2dag(record["G"]).graph))
 
     def by_column(graph: GeneralGraph) -> GeneralGraph:
@@ -59,7 +60,7 @@ def route_ges(name: str, search: Callable[..., dict[str, Any]]) -> None:
 
     The function's code is swapped, since nothing else reaches those who have imported it already.
     """
-    original = _own_ges()
+    original = host_ges()
 
     def router(*arguments: Any, **options: Any) -> dict[str, Any]:
         given = signature(original).bind(*arguments, **options).arguments
@@ -74,8 +75,13 @@ def _call_router(*arguments: Any, **options: Any) -> Any:
     return globals()["_causallearn_kernels_router"](*arguments, **options)  # Runs with the host's globals.
 
 
-def _own_ges() -> Callable[..., dict[str, Any]]:
-    """The host's `ges` as it was written."""
-    own = FunctionType(GES.ges.__code__, vars(GES), "ges", GES.ges.__defaults__)
-    own.__annotations__ = GES.ges.__annotations__
-    return vars(GES.ges).get("__wrapped__", own)
+def host_ges(score: Callable[..., float] | None = None) -> Callable[..., dict[str, Any]]:
+    """A copy of the host's `ges` as it was written, in which `score` stands in for BDeu.
+
+    Patching the module for the length of a call would corrupt runs in other threads.
+    """
+    own = unwrap(GES.ges)
+    names = vars(GES) if score is None else vars(GES) | {"local_score_BDeu": score}
+    copy = FunctionType(own.__code__, names, "ges", own.__defaults__)
+    copy.__annotations__ = own.__annotations__
+    return copy

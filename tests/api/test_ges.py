@@ -1,7 +1,9 @@
 """causal-learn's GES with our score, and what that assumes of the host."""
 
 import inspect
+import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from causallearn.search.ScoreBased import GES
 from causallearn.search.ScoreBased.GES import ges as host_ges
 
 import causallearn_kernels as ck
-from causallearn_kernels.host.rebinding import rebind
+from causallearn_kernels.host.ges import host_ges as ges_with
 
 DATA, TRUTH = ck.simulate("ordinal", graph=["ab", "bc", "dc", "ce"], rows=1500, effect=1.5)
 BINARY = ck.simulate("noisy-or", graph=["ab", "cb", "bd"], rows=500)[0].to_numpy(int)
@@ -35,7 +37,7 @@ def test_the_record_holds_the_class_and_its_best_dag():
 
 
 def test_batching_gives_what_the_host_finds_one_score_at_a_time():
-    plain = rebind(inspect.unwrap(host_ges), local_score_BDeu=ck.local_score_ocd)(DATA.to_numpy(), "local_score_BDeu")
+    plain = ges_with(ck.local_score_ocd)(DATA.to_numpy(), "local_score_BDeu")
     assert (ck.ges(DATA)["G"].graph == plain["G"].graph).all()
 
 
@@ -75,8 +77,27 @@ def test_registering_reaches_an_imported_ges_and_spares_the_built_in_scores(monk
         host_ges(BINARY, "local_score_other")
 
 
-def test_unknown_parameters_and_host_names_are_errors():
+def test_unknown_parameters_and_hosts_are_errors(monkeypatch):
     with pytest.raises(ValueError, match="'link', 'bins'"):
         ck.ges(DATA, parameters={"lambda_value": 1})
+    monkeypatch.setattr(GES, "ges", lambda *_, **__: {})
     with pytest.raises(RuntimeError, match="not supported"):
-        rebind(host_ges, renamed_score=None)
+        ck.ges(DATA)
+
+
+def test_scores_are_known_by_identity_and_through_partials():
+    linear = ck.simulate("linear", graph=["ab", "cb"], rows=300)[0]
+    assert ck.ocd(linear, score_func=partial(local_score_BIC)).bic == ck.ocd(linear, score_func=local_score_BIC).bic
+    assert not ck.ocd(linear, score_func=partial(local_score_BIC)).cuts
+    logit = partial(ck.local_score_ocd, parameters={"link": "logit"})
+    assert ck.ocd(DATA, score_func=logit).bic == ck.ocd(DATA, link="logit").bic
+    assert ck.ges(DATA, logit)["DAG_score"] == ck.ges(DATA, parameters={"link": "logit"})["DAG_score"]
+
+    def local_score_ocd(data, i, parents, parameters):
+        return -1.0 - len(parents)
+
+    assert ck.ocd(DATA, score_func=local_score_ocd).bic == 2 * DATA.shape[1]
+
+
+def test_the_score_pickles():
+    assert pickle.loads(pickle.dumps(ck.OCDScore(DATA))).bic("b", ["a"]) == ck.OCDScore(DATA).bic("b", ["a"])

@@ -116,16 +116,16 @@ def test_screening_drops_only_parents_that_would_not_pay(link, kind, rows, monke
         families, before, candidates, score.promising(families, candidates), strict=True
     ):
         gone = sorted(set(offered) - set(kept))
-        assert (deviance - score.deviances([(child, (*parents, k)) for k in gone]) < score.charges[gone]).all()
+        assert (deviance - score.deviances([(child, (*parents, k)) for k in gone]) < score.penalties[gone]).all()
         dropped += len(gone)
     assert dropped > 100
 
 
-def test_the_standard_error_is_vuongs():
+def test_row_deviances_are_those_of_the_fitted_probabilities():
     codes = uneven_codes(2, 90, sizes=(5, 5, 5, 5))
     named, score = ck.OCDScore(codes.T), OrdinalScore(codes)
     first, second = (0, (1, 2, 3)), (1, ())
     score.deviances([first, second])
     data = dict(zip(named.names, codes, strict=True))
     own, rival = (named.fit(*f).predict(data).to_numpy()[range(90), codes[f[0]]] for f in (first, second))
-    assert score.standard_error([first], [second]) == pytest.approx(2 * np.log(own / rival).std() * 90**0.5, rel=0.01)
+    assert score.row_deviances(second) - score.row_deviances(first) == pytest.approx(2 * np.log(own / rival), abs=0.01)

@@ -13,6 +13,7 @@ import causallearn_kernels as ck
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import ancestors, directed, has_cycle, undirected
 from causallearn_kernels.graph.orientation import cpdag
+from causallearn_kernels.scores.local import LocalScore
 from causallearn_kernels.scores.ordinal.score import OrdinalScore
 from causallearn_kernels.search.score import equivalence, parent_sets
 from causallearn_kernels.search.score.exhaustive import exhaustive_search
@@ -24,23 +25,21 @@ from causallearn_kernels.search.score.order_search import order_search
 SEEDS = st.integers(0, 10**6)
 
 
-class RandomScore:
+class RandomScore(LocalScore):
     """Arbitrary costs, so that no search can lean on the structure of a real score."""
-
-    nested = False
 
     def __init__(self, width, seed):
         rng = np.random.default_rng(seed)
-        self.charges, self.table = rng.uniform(0, 8, width), rng.uniform(0, 30, (width, 2**width))
+        self.penalties, self.table = rng.uniform(0, 8, width), rng.uniform(0, 30, (width, 2**width))
 
-    def deviances(self, families):
-        return np.array([self.table[child, sum(1 << k for k in parents)] for child, parents in families])
+    def costs(self, families):
+        return np.array([self.table[c, sum(1 << k for k in s)] + self.penalty((c, s)) for c, s in families])
+
+    def penalty(self, family):
+        return self.penalties[family[0]] * (1 + self.penalties[list(family[1])].sum() / 4)
 
     def effort(self, family):
         return 1.0
-
-    def promising(self, families, candidates):
-        return candidates
 
 
 @cache
@@ -54,13 +53,15 @@ def all_dags(width):
 
 def brute_force(score, knowledge, cap):
     """Every DAG's deviance, and its cost, which is infinite if it breaks a constraint."""
-    width = len(score.charges)
+    width = len(score.penalties)
     dags, sets = all_dags(width), [members(k) for k in range(2**width)]
-    table = [score.deviances([(c, tuple(k for k in s if k != c)) for s in sets]) for c in range(width)]
-    deviances = np.array(table)[range(width), dags.transpose(0, 2, 1) @ 2 ** np.arange(width)].sum(axis=1)
+    families = [(c, tuple(k for k in s if k != c)) for c in range(width) for s in sets]
+    costs, penalties = (
+        np.reshape(table, (width, -1))[range(width), dags.transpose(0, 2, 1) @ 2 ** np.arange(width)].sum(axis=1)
+        for table in (score.costs(families), list(map(score.penalty, families)))
+    )
     broken = ((dags & knowledge.forbidden) | (~dags & knowledge.required)).any(axis=(1, 2))
-    costs = deviances + (dags.sum(axis=2) + 1) @ score.charges
-    return deviances, np.where(broken | (dags.sum(axis=1).max(axis=1) > cap), np.inf, costs)
+    return costs - penalties, np.where(broken | (dags.sum(axis=1).max(axis=1) > cap), np.inf, costs)
 
 
 def constraints(width, seed, constrained):

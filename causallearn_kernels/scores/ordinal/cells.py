@@ -8,7 +8,7 @@ from math import prod
 
 import numpy as np
 
-Family = tuple[int, tuple[int, ...]]  # a child and its parents
+from causallearn_kernels.scores.local import Family
 
 # Cells fitted together: more share numpy's overhead per call, fewer stay in the processor's cache.
 BATCH_CELLS = 24_000

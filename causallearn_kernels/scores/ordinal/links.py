@@ -4,11 +4,12 @@ Everything is a logarithm, since one stray answer in a nearly determined item ca
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
 
+LinkName = Literal["probit", "logit", "cloglog", "loglog", "cauchit"]
 Curve = Callable[[np.ndarray], np.ndarray]
 
 # Stands for the infinite outer cutpoints, where inf would give 0 * inf.

@@ -1,22 +1,23 @@
-"""The OCD score of a child and its parents: deviance plus a charge for each parameter."""
+"""The OCD score of a child and its parents: deviance plus a penalty for each parameter."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from causallearn_kernels.data.options import check_choice, check_positive
-from causallearn_kernels.scores.ordinal.cells import Cells, Counter, Family
+from causallearn_kernels.scores.local import Family, LocalScore
+from causallearn_kernels.scores.ordinal.cells import Cells, Counter
 from causallearn_kernels.scores.ordinal.fit import TOLERANCE, marginal_cutpoints, maximise, multinomial_log_likelihood
 from causallearn_kernels.scores.ordinal.likelihood import blocks, log_probabilities
-from causallearn_kernels.scores.ordinal.links import FAR, LINKS
+from causallearn_kernels.scores.ordinal.links import FAR, LINKS, Link
 from causallearn_kernels.scores.ordinal.screening import Screen
 
 # A fit whose parameters the user will read runs to this tolerance.
 FINE_TOLERANCE = 1e-8
-# A candidate parent is fitted if this multiple of its score statistic would pay its charge. The drop in deviance is
+# A candidate parent is fitted if this multiple of its score statistic would pay its penalty. The drop in deviance is
 # close to the statistic itself, and nears twice that only for levels that separate the child.
 SCREEN_MARGIN = 2.0
 # Fitting a model costs as much as this many more cells would, and screening as this many more rows.
@@ -25,6 +26,8 @@ SCREEN_OVERHEAD = 1000
 # Screening goes row by row, so on a tall table it costs as much as several fits to the counts.
 FEWEST_TO_SCREEN = 4
 
+Criterion = Literal["bic", "aic"]
+
 
 class Estimate(NamedTuple):
     log_likelihood: float
@@ -32,23 +35,34 @@ class Estimate(NamedTuple):
     effects: list[np.ndarray]  # by parent, one for each level; the first is zero
 
 
-class OrdinalScore:
+class OrdinalScore(LocalScore):
     """A local score of `codes`, which has one row per variable and uses every level from 0 to its highest.
 
-    A family costs its misfit plus the `charges` of its members: a parameter for each level but the first.
+    A family costs its deviance plus the `penalties` of its members: a parameter for each level but the first.
     """
 
     def __init__(self, codes: np.ndarray, link: str = "probit", criterion: str = "bic", penalty: float = 1.0) -> None:
         prices = {"bic": np.log(codes.shape[1]), "aic": 2.0}
         price = prices[check_choice("criterion", criterion, prices)] * check_positive("penalty", penalty)
         self.counter = Counter(codes)
-        self.link = LINKS[check_choice("link", link, LINKS)]
-        self.charges = price * (np.array(self.counter.sizes[:-1]) - 1.0)
+        self._link = check_choice("link", link, LINKS)
+        self.penalties = price * (np.array(self.counter.sizes[:-1]) - 1.0)
+        self.edge_penalty, self._penalties = float(self.penalties.mean()), self.penalties.tolist()
         # Only a concave fit is sure to find the maximum, which a further parent cannot lower.
         self.nested = self.link.concave
         self._margins = [np.bincount(column) for column in self.counter.codes[:-1]]
         self._root_deviances = [-2 * float(multinomial_log_likelihood(counts)) for counts in self._margins]
         self._fitted: dict[Family, tuple[tuple[int, ...], np.ndarray]] = {}
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self._link]  # By name, since its functions do not pickle.
+
+    def costs(self, families: Sequence[Family]) -> np.ndarray:
+        return self.deviances(families) + [self.penalty(family) for family in families]
+
+    def penalty(self, family: Family) -> float:
+        return self._penalties[family[0]] + sum(map(self._penalties.__getitem__, family[1]))
 
     def deviances(self, families: Sequence[Family]) -> np.ndarray:
         """The deviance, -2 log-likelihood, of each family."""
@@ -58,19 +72,17 @@ class OrdinalScore:
         return deviances
 
     def effort(self, family: Family) -> float:
-        """Roughly what fitting the family takes, in units of one cell of a small model."""
         shape = self.counter.shape(family)
         cells = min(prod(shape), self.counter.rows)
         return FIT_OVERHEAD + cells * (1 + len(shape) ** 2 / 50) + self.counter.rows / 100 + sum(shape) ** 3 / 2000
 
     def promising(self, families: Sequence[Family], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
-        """For each family, already scored, those of its candidates that might lower its cost as one more parent."""
         kept = list(candidates)
         chosen = [k for k, family in enumerate(families) if self._worth_screening(family, candidates[k])]
         models = [self._model(families[k]) for k in chosen]
         for batch in self.counter.batches(models, collapsed=False):
             statistics = self._screen.statistics(*self._by_row([models[k] for k in batch]))
-            for k, hopeless in zip(batch, (SCREEN_MARGIN * statistics < self.charges).tolist(), strict=True):
+            for k, hopeless in zip(batch, (SCREEN_MARGIN * statistics < self.penalties).tolist(), strict=True):
                 kept[chosen[k]] = [variable for variable in candidates[chosen[k]] if not hopeless[variable]]
         return kept
 
@@ -81,14 +93,6 @@ class OrdinalScore:
         cutpoints, *effects = self._blocks(model)
         by_parent = dict(zip(model[1], effects, strict=True))
         return Estimate(float(height), cutpoints, [np.append(0.0, by_parent.get(k, [])) for k in family[1]])
-
-    def standard_error(self, first: Sequence[Family], second: Sequence[Family]) -> float:
-        """That of the difference in misfit between two lists of scored families, as in Vuong's (1989) test."""
-        shares = np.zeros(self.counter.rows)
-        for sign, families in ((2, first), (-2, second)):
-            for family in families:
-                shares += sign * self._row_log_likelihoods(self._model(family))
-        return float(shares.std() * np.sqrt(len(shares)))
 
     @cached_property
     def _screen(self) -> Screen:
@@ -116,7 +120,8 @@ class OrdinalScore:
         shape, point = self._fitted[model]
         return [point[block][: size - 1] for block, size in zip(blocks(shape), self.counter.shape(model), strict=False)]
 
-    def _row_log_likelihoods(self, model: Family) -> np.ndarray:
+    def row_deviances(self, family: Family) -> np.ndarray:
+        model = self._model(family)
         cutpoints, *effects = self._blocks(model)
         eta, pattern = np.zeros(1), np.zeros(self.counter.rows, np.intp)
         for parent, effect in zip(model[1], effects, strict=True):
@@ -124,7 +129,7 @@ class OrdinalScore:
             pattern = pattern * (len(effect) + 1) + self.counter.codes[parent]
             if len(eta) > len(pattern):
                 eta, pattern = eta[pattern], np.arange(len(pattern))
-        return log_probabilities(self.link, cutpoints, eta)[pattern, self.counter.codes[model[0]]]
+        return -2 * log_probabilities(self.link, cutpoints, eta)[pattern, self.counter.codes[model[0]]]
 
     def _by_row(self, models: Sequence[Family]) -> tuple[Cells, np.ndarray]:
         """Fitted models as a batch with one cell per row, and their parameters."""

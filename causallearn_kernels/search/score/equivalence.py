@@ -13,12 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from causallearn_kernels.graph.marks import directed, undirected
+from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.families import TIE, Families, Family, members, parent_sets, to_dag
 
-# A clique of k nodes has k 2^(k-1) families. A component is skipped if it has more families than a clique of 12,
-# or if scoring them takes more than about half a minute.
+# A component is skipped if it has more families than a clique of 12. A clique of k nodes has k 2^(k-1).
 MAX_FAMILIES = 25_000
-MAX_EFFORT = 1e8
 
 Component = tuple[int, int]  # its nodes, and the parents that they share outside it
 Arc = tuple[int, int]
@@ -87,7 +86,7 @@ class MarkovClass:
                 for rooting in self._rootings[component]:
                     needed.update(rooting.settled)
                     waiting += rooting.components
-        return set() if waiting or self._families.effort(needed) > MAX_EFFORT else needed
+        return set() if waiting or self._families.effort(needed) > budgets.MARKOV_CLASS else needed
 
     def _root(self, component: Component, root: int) -> Rooting:
         """Direct the edges away from `root`, then every edge that would otherwise make a new collider."""

@@ -6,6 +6,7 @@ from operator import or_
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.families import Families, members, to_dag
 from causallearn_kernels.search.score.parent_sets import permitted_sets, score_contenders
 
@@ -13,8 +14,6 @@ from causallearn_kernels.search.score.parent_sets import permitted_sets, score_c
 MAX_NODES = 25
 # Each scored set takes about 1 kB.
 MAX_SETS = 600_000
-# The effort of scoring all permitted sets, about an hour. Bounds usually leave a few percent of it.
-MAX_EFFORT = 1e10
 
 Contenders = list[tuple[float, int]]
 
@@ -22,24 +21,20 @@ Contenders = list[tuple[float, int]]
 def exhaustive_search(families: Families) -> np.ndarray:
     """The best DAG. A problem beyond the limits is refused before any work."""
     advice = 'Use search="order", or narrow the problem with max_parents=, within= or tiers of background knowledge.'
-    if (nodes := largest_group(families)) > MAX_NODES:
+    if (nodes := max(map(len, _cyclic_groups(families.allowed)))) > MAX_NODES:
         raise ValueError(
             f"The exhaustive search takes at most {MAX_NODES} variables that may all cause one another, and there "
             f'are {nodes}. Use search="order", or split them with within= or tiers of background knowledge.'
         )
     if (sets := sum(count for count, _ in permitted_sets(families))) > MAX_SETS:
         raise ValueError(f"The exhaustive search takes at most {MAX_SETS:,} parent sets, not {sets:,}. {advice}")
-    if (effort := enumeration_effort(families)) > MAX_EFFORT:
+    if (excess := enumeration_effort(families) / budgets.EXHAUSTIVE) > 1:
         raise ValueError(
-            f"The exhaustive search of {sets:,} parent sets on this many rows could take {effort / MAX_EFFORT:.1f} "
+            f"The exhaustive search of {sets:,} parent sets on this many rows could take {excess:.1f} "
             f"times its limit of about an hour. {advice}"
         )
     score_contenders(families)
     return best_of_scored(families)
-
-
-def largest_group(families: Families) -> int:
-    return max(map(len, _cyclic_groups(families.allowed)))
 
 
 def enumeration_effort(families: Families) -> float:

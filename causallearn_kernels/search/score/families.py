@@ -5,11 +5,11 @@ Sets of nodes are integers, with bit k standing for node k.
 
 from collections.abc import Callable, Iterable, Sequence
 from math import inf
-from typing import Protocol
 
 import numpy as np
 
 from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.scores.local import LocalScore
 
 # Costs closer than this are tied, so that rounding does not move an edge.
 TIE = 1e-6
@@ -17,25 +17,6 @@ TIE = 1e-6
 REPORT_EVERY = 2000
 
 Family = tuple[int, int]  # a child and the set of its parents
-Listed = tuple[int, tuple[int, ...]]  # the same, with the parents listed
-
-
-class LocalScore(Protocol):
-    """A family costs its misfit plus the charges of its members, on the scale of BIC. Smaller is better."""
-
-    charges: np.ndarray
-    nested: bool  # whether a further parent never raises the misfit
-
-    def deviances(self, families: Sequence[Listed]) -> np.ndarray: ...
-
-    def effort(self, family: Listed) -> float:
-        """Roughly how long the family's misfit takes, in units of a third of a microsecond."""
-
-    def standard_error(self, first: Sequence[Listed], second: Sequence[Listed]) -> float:
-        """That of the difference in misfit between two lists of scored families, or 0 if it is not known."""
-
-    def promising(self, families: Sequence[Listed], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
-        """For each family, already scored, those of its candidates that might lower its cost as one more parent."""
 
 
 def members(nodes: int) -> tuple[int, ...]:
@@ -74,7 +55,6 @@ class Families:
         self.allowed = parent_sets(~(knowledge.forbidden | np.eye(self.width, dtype=bool)))
         self.scored: list[dict[int, float]] = [{} for _ in range(self.width)]
         self.explored: dict[Family, Sequence[int]] = {}  # the further parents worth scoring
-        self._charges = score.charges.tolist()
 
     def permits(self, child: int, parents: int) -> bool:
         required = self.required[child]
@@ -85,11 +65,8 @@ class Families:
         """The cost of a scored family, and infinity for one that is not permitted."""
         return self.scored[child][parents] if self.permits(child, parents) else inf
 
-    def charge(self, child: int, parents: int) -> float:
-        return self._charges[child] + sum(self._charges[parent] for parent in members(parents))
-
     def deviance(self, child: int, parents: int) -> float:
-        return self.scored[child][parents] - self.charge(child, parents)
+        return self.scored[child][parents] - self.score.penalty((child, members(parents)))
 
     def total(self, dag: np.ndarray) -> float:
         families = list(enumerate(parent_sets(dag)))
@@ -105,10 +82,9 @@ class Families:
         new = [f for f in dict.fromkeys(families) if f[1] not in self.scored[f[0]] and (any_size or self.permits(*f))]
         for start in range(0, len(new), REPORT_EVERY):
             part = new[start : start + REPORT_EVERY]
-            listed = [(child, members(parents)) for child, parents in part]
-            deviances = self.score.deviances(listed).tolist()
-            for (child, parents), (_, nodes), misfit in zip(part, listed, deviances, strict=True):
-                self.scored[child][parents] = misfit + self._charges[child] + sum(map(self._charges.__getitem__, nodes))
+            costs = self.score.costs([(child, members(parents)) for child, parents in part])
+            for (child, parents), cost in zip(part, costs.tolist(), strict=True):
+                self.scored[child][parents] = cost
             self.report(len(part))
 
     def explore(self, families: Iterable[Family]) -> None:

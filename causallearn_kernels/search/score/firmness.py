@@ -1,12 +1,12 @@
 """Which arrows of a DAG the data really decide.
 
-When an effect is smooth and monotone both directions fit, and the charge for parameters alone picks the variable with
-fewer levels as the cause. So a direction has to win on the misfit as well as on the cost.
+When an effect is smooth and monotone both directions fit, and the penalty for parameters alone picks the variable with
+fewer levels as the cause. So a direction has to win on the deviance as well as on the cost.
 """
 
 from collections.abc import Callable, Collection
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,12 +35,12 @@ def is_firm(cost_margin: float, deviance_margin: float) -> bool:
     return min(cost_margin, deviance_margin) >= FIRM_MARGIN
 
 
-def is_clear(deviance_margin: float, standard_error: float) -> bool:
-    """The further condition for columns that were cut into bins.
+def is_clear(deviance_margin: float, row_margins: np.ndarray) -> bool:
+    """The further condition for columns that were cut into bins: Vuong's (1989) test.
 
     Cutting leaves both directions a little wrong, so their chance difference grows with the bins and the rows.
     """
-    return deviance_margin >= CLEAR_STANDARD_ERRORS * standard_error
+    return deviance_margin >= CLEAR_STANDARD_ERRORS * row_margins.std() * len(row_margins) ** 0.5
 
 
 def judge_arrows(families: Families, dag: np.ndarray, cut: Collection[int] = ()) -> Verdict:
@@ -57,7 +57,7 @@ def judge_arrows(families: Families, dag: np.ndarray, cut: Collection[int] = ())
     rivals = flipped | equivalent
     families.evaluate(family for changes in (*removed.values(), *rivals.values()) for family in changes)
 
-    def rise(measure: Callable[[int, int], float], changes: list[Family]) -> float:
+    def rise(measure: Callable[[int, int], Any], changes: list[Family]) -> Any:
         return sum(measure(child, new) - measure(child, parents[child]) for child, new in changes) if changes else inf
 
     def fits_better_than(changes: list[Family]) -> bool:
@@ -66,8 +66,9 @@ def judge_arrows(families: Families, dag: np.ndarray, cut: Collection[int] = ())
             return False
         if not any(child in cut for child, _ in changes):
             return True
-        own = [(child, members(parents[child])) for child, _ in changes]
-        return is_clear(margin, families.score.standard_error(own, [(c, members(new)) for c, new in changes]))
+        return is_clear(
+            margin, rise(lambda child, nodes: families.score.row_deviances((child, members(nodes))), changes)
+        )
 
     removal, reversal = np.zeros((2, *dag.shape))
     decided_by = np.full(dag.shape, "", dtype=object)

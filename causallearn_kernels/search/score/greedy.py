@@ -5,10 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from causallearn_kernels.graph.marks import ancestors
+from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.families import TIE, Families, Family, members, parent_sets, to_dag
-
-# Each call of the score has an overhead, so about this much effort goes into looking ahead along with it.
-LOOK_AHEAD_EFFORT = 4000
 
 
 def greedy_search(families: Families, start: np.ndarray) -> np.ndarray:
@@ -60,7 +58,7 @@ def _toggle(dag: np.ndarray, reach: np.ndarray, i: int, j: int) -> None:
 
 def _likely_next(families: Families, parents: list[int], toggles: np.ndarray) -> Iterator[Family]:
     """The families that the next best moves would make, while exploring them is cheap."""
-    budget, gains = float(LOOK_AHEAD_EFFORT), toggles.min(axis=0)
+    budget, gains = float(budgets.LOOK_AHEAD), toggles.min(axis=0)
     for child in np.argsort(gains, kind="stable")[: np.count_nonzero(gains < 0)].tolist():
         own = parents[child] ^ 1 << int(toggles[:, child].argmin())
         budget -= families.width * families.score.effort((child, members(own)))

@@ -10,21 +10,17 @@ from random import Random
 import numpy as np
 
 from causallearn_kernels.graph.marks import ancestors
+from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.exhaustive import best_of_scored, enumeration_effort
 from causallearn_kernels.search.score.families import Families, Family, members, to_dag
 from causallearn_kernels.search.score.greedy import greedy_search, restarted_search
 from causallearn_kernels.search.score.orders import Order, Trial
 from causallearn_kernels.search.score.parent_sets import score_contenders
 
-# The exact search is tried if scoring every family would take at most the first effort, and given up at the second.
-EXACT_WORTH_TRYING = 1.4e7
-EXACT_BUDGET = 2.5e6
-# Its tables double with each node, and at this size take a tenth of a second.
+# The exact search's tables double with each node, and at this size take a tenth of a second.
 EXACT_NODES = 18
 # A DAG came close if it costs at most this many typical edges more than the best. More finds better optima, slower.
 CLOSE_EDGES = 3.0
-# The typical charge for an edge, for a score that does not state its charges.
-EDGE_CHARGE = 20.0
 # Each round scrambles this many nodes around every node, this many times. In a dense graph it ends sooner, once
 # it has tried this many places per node.
 SHAKE_SIZE = 8
@@ -34,18 +30,14 @@ PLACES_PER_NODE = 1000
 PATIENCE = 3
 GAIN = 0.01
 MAX_ROUNDS = 12
-# Exploring may take this much more effort than the greedy search did. A dense graph has no end of close rivals.
-EXPLORING_EFFORT = 1.5e7
-# Greedy restarts score families far from the first optimum. They run while they add at most about this effort.
-RESTARTS = 5
-RESTART_EFFORT = 1.5e6
+MAX_RESTARTS = 5
 
 
 def cheap_exact_search(families: Families) -> np.ndarray | None:
     """The best DAG, or None if proving it would take long."""
-    limit = EXACT_WORTH_TRYING if families.score.nested else EXACT_BUDGET  # Only a nested score has bounds.
+    limit = budgets.EXACT_WORTH_TRYING if families.score.nested else budgets.EXACT  # Only a nested score has bounds.
     worth_trying = families.width <= EXACT_NODES and enumeration_effort(families) <= limit
-    return best_of_scored(families) if worth_trying and score_contenders(families, EXACT_BUDGET) else None
+    return best_of_scored(families) if worth_trying and score_contenders(families, budgets.EXACT) else None
 
 
 def order_search(families: Families, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -53,12 +45,12 @@ def order_search(families: Families, start: np.ndarray, rng: np.random.Generator
     families.explore(enumerate(families.required))  # Greedy skips these if it was given a start graph.
     scored = ((child, members(parents)) for child, own in enumerate(families.scored) for parents in own)
     greedy_effort = sum(map(families.score.effort, scored))
-    start = restarted_search(families, start, min(RESTARTS, int(RESTART_EFFORT / greedy_effort)), rng)
+    start = restarted_search(families, start, min(MAX_RESTARTS, int(budgets.RESTARTS / greedy_effort)), rng)
 
     order = Order(families, np.argsort(ancestors(start).sum(axis=0), kind="stable").tolist())
     random = Random(int(rng.integers(2**32)))
-    slack = CLOSE_EDGES * (float(families.score.charges.mean()) or EDGE_CHARGE)
-    budget, idle = EXPLORING_EFFORT + greedy_effort, 0
+    slack = CLOSE_EDGES * families.score.edge_penalty
+    budget, idle = budgets.EXPLORING + greedy_effort, 0
     for _ in range(MAX_ROUNDS):
         cost = order.cost
         order.descend(order.nodes)

@@ -1,7 +1,7 @@
 """Scoring every parent set that could be in the best DAG, by branch and bound.
 
-A set is useless if one of its subsets costs no more. When models are nested, the misfit of a set together with all the
-candidates that its branch may still add is a floor for the misfit of the whole branch.
+A set is useless if one of its subsets costs no more. When models are nested, the deviance of a set together with all
+the candidates that its branch may still add is a floor for the deviance of the whole branch.
 """
 
 from collections.abc import Iterator
@@ -22,14 +22,9 @@ class Branch(NamedTuple):
     child: int
     parents: int
     optional: tuple[int, ...]
-    floor: float  # no set in the branch has a lower misfit
+    floor: float  # no set in the branch has a lower deviance
     to_beat: float  # the cost of the best subset of `parents` seen so far
-    charge: float
-
-
-def count_sets(candidates: int, room: int) -> int:
-    """The number of sets of at most `room` of the candidates."""
-    return sum(comb(candidates, size) for size in range(min(room, candidates) + 1))
+    penalty: float
 
 
 def permitted_sets(families: Families) -> Iterator[tuple[int, Family]]:
@@ -42,7 +37,7 @@ def permitted_sets(families: Families) -> Iterator[tuple[int, Family]]:
 
 def score_contenders(families: Families, budget: float = inf) -> bool:
     """Score all sets that might beat their subsets, smallest first. Gives up, with False, at an effort of `budget`."""
-    charges = families.score.charges.tolist()
+    penalty_of = families.score.penalty
     branches = _trunks(families)
     while branches:
         sets = [(branch.child, branch.parents) for branch in branches]
@@ -53,17 +48,17 @@ def score_contenders(families: Families, budget: float = inf) -> bool:
         for k, bound in enumerate(bounds):
             if bound:
                 branches[k] = branches[k]._replace(floor=families.deviance(*bound) - SLACK)
-        branches = [branch for branch in branches if branch.floor + branch.charge < branch.to_beat]
+        branches = [branch for branch in branches if branch.floor + branch.penalty < branch.to_beat]
         families.evaluate((branch.child, branch.parents) for branch in branches)
 
         # What each set and its subsets achieve. A set that is absent was pruned, and so are its supersets.
         best = {(b.child, b.parents): min(b.to_beat, families.cost(b.child, b.parents)) for b in branches}
         twigs = []
-        for child, parents, optional, floor, _, charge in branches:
+        for child, parents, optional, floor, _, _ in branches:
             if parents.bit_count() < families.max_parents:
-                chosen = members(parents & ~families.required[child])
+                listed, chosen = members(parents), members(parents & ~families.required[child])
                 for k, added in enumerate(optional):
-                    grown, dearer = parents | 1 << added, charge + charges[added]
+                    grown, dearer = parents | 1 << added, penalty_of((child, (*listed, added)))
                     to_beat = min([best.get((child, grown ^ 1 << node), inf) for node in (*chosen, added)])
                     if floor + dearer < to_beat:
                         twigs.append(Branch(child, grown, optional[k + 1 :], floor, to_beat, dearer))
@@ -81,7 +76,7 @@ def _trunks(families: Families) -> list[Branch]:
     families.evaluate((child, parents) for child, own in enumerate(singles) for parents in own.values())
     for child, (required, own) in enumerate(zip(families.required, singles, strict=True)):
         ranked = tuple(k for _, k in sorted((families.cost(child, parents), k) for k, parents in own.items()))
-        trunks.append(Branch(child, required, ranked, -inf, inf, families.charge(child, required)))
+        trunks.append(Branch(child, required, ranked, -inf, inf, families.score.penalty((child, members(required)))))
     return trunks
 
 
@@ -92,7 +87,7 @@ def _worth_bounding(families: Families, branch: Branch) -> bool:
         return False
     child, parents = branch.child, members(branch.parents)
     typical = (child, parents + branch.optional[: min(room, (len(branch.optional) + 1) // 2)])
-    enumeration = count_sets(len(branch.optional), room) * families.score.effort(typical)
+    enumeration = sum(comb(len(branch.optional), size) for size in range(room + 1)) * families.score.effort(typical)
     return enumeration > BOUND_PAYOFF * families.score.effort((child, parents + branch.optional))
 
 

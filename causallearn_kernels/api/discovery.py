@@ -3,9 +3,8 @@
 import html
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import networkx as nx
 import numpy as np
@@ -14,7 +13,7 @@ from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphClass import CausalGraph
 
 from causallearn_kernels.data.options import check_choice
-from causallearn_kernels.data.table import Table
+from causallearn_kernels.data.table import Table, position
 from causallearn_kernels.graph import export
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import directed, edge_list, has_cycle
@@ -25,6 +24,14 @@ if TYPE_CHECKING:
 
 # The most edges that a printout lists.
 SHOWN_EDGES = 60
+
+
+class Shared(TypedDict, total=False):
+    """The keywords of `Discovery`, which its subclasses pass on."""
+
+    evidence: Mapping[str, np.ndarray] | None
+    knowledge: Knowledge | None
+    untested: np.ndarray | None
 
 
 class Discovery:
@@ -42,6 +49,8 @@ class Discovery:
         The further columns of `edges`, each as a square matrix that is read at `[source, target]`.
     knowledge
         What the search was told beforehand.
+    untested
+        The edges that stay only because no test could tell.
     """
 
     _DETAILS: tuple[str, ...] = ()
@@ -55,14 +64,36 @@ class Discovery:
         *,
         evidence: Mapping[str, np.ndarray] | None = None,
         knowledge: Knowledge | None = None,
+        untested: np.ndarray | None = None,
     ) -> None:
         self.method = method
-        self.names = table.names
+        self.labels, self.names = table.labels, table.names
         self.types = table.types
         self.rows = table.rows
         self.marks = marks.astype(int)
         self._evidence = dict(evidence or {})
         self._knowledge = knowledge
+        if untested is not None:
+            self._evidence["untested"] = (untested | untested.T) & (self.marks != 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Cached tables and graphs would tie the pickle to one release of pandas or causal-learn.
+        return {name: value for name, value in vars(self).items() if not _is_cached(type(self), name)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "details" in state:  # Release 0.1 had one class, which kept the search's own attributes in a dict.
+            details = state.pop("details")
+            state = {"labels": state["names"], "_knowledge": None, **state, **details}
+            if state["_separating_sets"] is not None:
+                self.__class__ = ConstraintDiscovery
+            elif details.keys() & {"cuts", "support"}:
+                self.__class__ = OCDDiscovery if "cuts" in details else StabilityDiscovery
+        vars(self).update(state)
+
+    @property
+    def untested(self) -> np.ndarray:
+        """Which pairs have an edge only because no test could tell."""
+        return self._evidence.get("untested", np.zeros_like(self.marks, dtype=bool))
 
     @property
     def details(self) -> dict[str, Any]:
@@ -90,11 +121,11 @@ class Discovery:
         return self.cg.G
 
     def to_networkx(self) -> nx.DiGraph:
-        """The graph with its names, and with `kind` and the evidence on each arc.
+        """The graph on the table's own labels, and with `kind` and the evidence on each arc.
 
         An edge other than `-->` becomes two opposite arcs, so that no tool takes it for a direction.
         """
-        return export.to_networkx(self.marks, self.names, self._evidence)
+        return export.to_networkx(self.marks, self.labels, self._evidence)
 
     def to_dag(self) -> nx.DiGraph:
         """The graph for tools that need a DAG, such as DoWhy. It is an error if an edge is not `-->`."""
@@ -167,7 +198,7 @@ class Discovery:
         return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self._heading())}</p>{image}{table}</div>'
 
     def _readable_edges(self) -> pd.DataFrame:
-        table = self.edges.map(_brief)
+        table = self.edges.drop(columns=[] if self.untested.any() else ["untested"], errors="ignore").map(_brief)
         table.insert(1, "kind", table.pop("kind"))
         return table
 
@@ -177,15 +208,23 @@ class ConstraintDiscovery(Discovery):
 
     _separating_sets: Mapping[tuple[int, int], tuple[int, ...]]
 
-    def __init__(self, *graph: Any, separating_sets: Mapping[tuple[int, int], Sequence[int]], **rest: Any) -> None:
-        super().__init__(*graph, **rest)
+    def __init__(
+        self,
+        method: str,
+        table: Table,
+        marks: np.ndarray,
+        *,
+        separating_sets: Mapping[tuple[int, int], Sequence[int]],
+        **shared: Unpack[Shared],
+    ) -> None:
+        super().__init__(method, table, marks, **shared)
         self._separating_sets = {
             (min(pair), max(pair)): tuple(sorted(map(int, given))) for pair, given in separating_sets.items()
         }
 
     def separating_set(self, a: Any, b: Any) -> tuple[str, ...] | None:
         """The columns given which `a` and `b` were found independent, or None if no test separated them."""
-        i, j = sorted(_position(self.names, column) for column in (a, b))
+        i, j = sorted(position(self.labels, column) for column in (a, b))
         given = self._separating_sets.get((i, j))
         return None if given is None else tuple(self.names[k] for k in given)
 
@@ -203,11 +242,27 @@ class ScoreDiscovery(Discovery):
 
     _DETAILS: tuple[str, ...] = ("dag", "bic", "search", "exact")
 
-    def __init__(self, *graph: Any, dag: np.ndarray, bic: float, search: str, **rest: Any) -> None:
-        super().__init__(*graph, **rest)
-        self.dag: nx.DiGraph = nx.empty_graph(self.names, nx.DiGraph)
-        self.dag.add_edges_from((self.names[i], self.names[j]) for i, j in np.argwhere(dag))
+    def __init__(
+        self,
+        method: str,
+        table: Table,
+        marks: np.ndarray,
+        *,
+        dag: np.ndarray,
+        bic: float,
+        search: str,
+        **shared: Unpack[Shared],
+    ) -> None:
+        super().__init__(method, table, marks, **shared)
+        self.dag: nx.DiGraph = nx.empty_graph(self.labels, nx.DiGraph)
+        self.dag.add_edges_from((self.labels[i], self.labels[j]) for i, j in np.argwhere(dag))
         self.bic, self.search, self.exact = bic, search, search == "exhaustive"
+
+
+class ScoreShared(Shared):
+    dag: np.ndarray
+    bic: float
+    search: str
 
 
 class OCDDiscovery(ScoreDiscovery):
@@ -215,8 +270,16 @@ class OCDDiscovery(ScoreDiscovery):
 
     _DETAILS = (*ScoreDiscovery._DETAILS, "cuts")
 
-    def __init__(self, *graph: Any, cuts: dict[str, np.ndarray], **rest: Any) -> None:
-        super().__init__(*graph, **rest)
+    def __init__(
+        self,
+        method: str,
+        table: Table,
+        marks: np.ndarray,
+        *,
+        cuts: dict[str, np.ndarray],
+        **shared: Unpack[ScoreShared],
+    ) -> None:
+        super().__init__(method, table, marks, **shared)
         self.cuts = cuts
 
 
@@ -233,8 +296,17 @@ class MixedDiscovery(ScoreDiscovery):
 
     _DETAILS = (*ScoreDiscovery._DETAILS, "models", "reading")
 
-    def __init__(self, *graph: Any, models: dict[str, str], reading: str, **rest: Any) -> None:
-        super().__init__(*graph, **rest)
+    def __init__(
+        self,
+        method: str,
+        table: Table,
+        marks: np.ndarray,
+        *,
+        models: dict[str, str],
+        reading: str,
+        **shared: Unpack[ScoreShared],
+    ) -> None:
+        super().__init__(method, table, marks, **shared)
         self.models, self.reading = models, reading
 
 
@@ -243,10 +315,13 @@ class StabilityDiscovery(Discovery):
 
     _DETAILS = ("support", "direction")
 
-    def __init__(self, *graph: Any, **rest: Any) -> None:
-        super().__init__(*graph, **rest)
-        self.support = pd.DataFrame(self._evidence["support"], self.names, self.names)
-        self.direction = pd.DataFrame(self._evidence["forward"], self.names, self.names)
+    @cached_property
+    def support(self) -> pd.DataFrame:
+        return pd.DataFrame(self._evidence["support"], self.names, self.names)
+
+    @cached_property
+    def direction(self) -> pd.DataFrame:
+        return pd.DataFrame(self._evidence["forward"], self.names, self.names)
 
 
 def _brief(value: Any) -> str:
@@ -256,9 +331,5 @@ def _brief(value: Any) -> str:
     return "" if np.isnan(number) else format(number, ".0f" if abs(number) >= 10 else ".2g")
 
 
-def _position(names: Sequence[str], column: Any) -> int:
-    if str(column) in names:
-        return names.index(str(column))
-    if isinstance(column, Integral) and 0 <= int(column) < len(names):
-        return int(column)
-    raise ValueError(f"There is no column {column!r}. The columns are {list(names)}.")
+def _is_cached(kind: type, name: str) -> bool:
+    return isinstance(getattr(kind, name, None), cached_property)

@@ -61,6 +61,16 @@ def read_column(cells: Cells, name: str, kind: Kind | None = None, levels: Seque
     )
 
 
+def as_cells(values: np.ndarray, kind: Kind, levels: tuple[Hashable, ...]) -> np.ndarray | pd.Categorical:
+    """The reverse of `read_column`: plain numbers where they tell the kind, else a Categorical."""
+    if kind == "continuous":
+        return values
+    labels = pd.Index(levels, tupleize_cols=False)
+    cells = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), labels, ordered=kind == "ordinal")
+    is_plain = kind == "ordinal" and labels.dtype.kind in "biuf" and labels.is_monotonic_increasing
+    return np.asarray(cells) if is_plain else cells
+
+
 def _read_numbers(values: np.ndarray, name: str, kind: Kind | None) -> Column:
     if np.isinf(values).any():
         raise ValueError(f"Column {name!r} holds infinity. Replace it with a finite number or with NaN.")

@@ -1,7 +1,7 @@
-"""Whatever container the user passes, as columns of equal length with distinct text names."""
+"""Whatever container the user passes, as columns of equal length with distinct labels."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,15 +15,15 @@ def default_names(count: int, prefix: str = "X") -> tuple[str, ...]:
     return tuple(f"{prefix}{k + 1}" for k in range(count))
 
 
-def as_columns(data: Any, node_names: Sequence[Any] | None = None, prefix: str = "X") -> dict[str, Cells]:
+def as_columns(data: Any, node_names: Sequence[Any] | None = None, prefix: str = "X") -> dict[Hashable, Cells]:
     """Views of the columns of `data`. Those without names are called `prefix`1, `prefix`2 and so on."""
     columns, names = _split(data)
     if node_names is not None:
         if not pd.api.types.is_list_like(node_names, allow_sets=False) or len(node_names) != len(columns):
             raise ValueError(f"node_names must list one name for each of the {len(columns)} columns.")
         names = list(node_names)
-    names = [str(name) for name in names or default_names(len(columns), prefix)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    names = names or list(default_names(len(columns), prefix))
+    if repeated := [name for name, count in (Counter(names) | Counter(map(str, names))).items() if count > 1]:
         raise ValueError(f"The column name {repeated[0]!r} is repeated. Give each column its own name.")
     if not columns or not len(columns[0]):
         raise ValueError(f"The data has no {'rows' if columns else 'columns or no rows'}.")

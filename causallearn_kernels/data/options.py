@@ -1,10 +1,20 @@
 """Checks of the options that several calls share, so that each fails the same way everywhere."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 Choice = TypeVar("Choice")
+
+
+@contextmanager
+def naming_option(name: str) -> Iterator[None]:
+    """Say in an error which option caused it."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise type(error)(f"{name}= cannot be used. {error}") from None
 
 
 def check_choice(name: str, value: Choice, choices: Collection[Choice]) -> Choice:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from hashlib import blake2b
 from numbers import Integral
 from typing import Any
@@ -9,27 +10,52 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causallearn_kernels.data.columns import KINDS, Kind, read_column
+from causallearn_kernels.data.columns import KINDS, Kind, as_cells, read_column
 from causallearn_kernels.data.frames import Cells, as_columns
 from causallearn_kernels.data.misreading import refuse_misread, without_blank_tail
-from causallearn_kernels.data.options import check_choice
+from causallearn_kernels.data.options import check_choice, naming_option
 
 Types = Mapping[Any, Kind] | Kind | None
 Levels = Mapping[Any, Sequence[Hashable]] | Sequence[Hashable] | None
+
+SAMPLED_FROM = "causallearn_kernels.sampled_from"
+
+
+def position(labels: Sequence[Hashable], column: Any, positional: bool = False) -> int:
+    """Where a column stands, given its label, the label's text or its position.
+
+    A label wins over a position, except in causal-learn's `positional` calls.
+    """
+    is_position = isinstance(column, Integral) and 0 <= int(column) < len(labels)
+    if not (positional and isinstance(column, Integral)):
+        if isinstance(column, Hashable) and column in labels:
+            return labels.index(column)
+        if str(column) in (names := list(map(str, labels))):
+            return names.index(str(column))
+    if is_position:
+        return int(column)
+    raise ValueError(f"There is no column {column!r}. The columns are {list(labels)}.")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Named columns of floats, with NaN for a missing cell. A discrete column holds positions in its `levels`.
 
-    `whole` is the table from which these rows were sampled, if they were.
+    `labels` are the user's own, and `names` their text. `whole` is the table that these rows sample, if any.
     """
 
-    names: tuple[str, ...]
+    labels: tuple[Hashable, ...]
     values: np.ndarray = field(repr=False)
     kinds: tuple[Kind, ...]
     levels: tuple[tuple[Hashable, ...], ...]
     whole: "Table | None" = field(default=None, repr=False)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Table":
+        return self  # It never changes, and pandas copies a frame's `attrs` at every step.
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(map(str, self.labels))
 
     @property
     def rows(self) -> int:
@@ -43,19 +69,14 @@ class Table:
     def types(self) -> dict[str, Kind]:
         return dict(zip(self.names, self.kinds, strict=True))
 
-    def position(self, column: Any) -> int:
-        """Where a column stands, given its name or its position."""
-        if isinstance(column, Integral) and 0 <= int(column) < self.width:
-            return int(column)
-        if str(column) in self.names:
-            return self.names.index(str(column))
-        raise ValueError(f"There is no column {column!r}. The columns are {list(self.names)}.")
+    def position(self, column: Any, positional: bool = False) -> int:
+        return position(self.labels, column, positional)
 
     def select(self, columns: Iterable[int]) -> "Table":
         """The table of these columns, in this order."""
         chosen = list(columns)
         return Table(
-            tuple(self.names[k] for k in chosen),
+            tuple(self.labels[k] for k in chosen),
             np.asfortranarray(self.values[:, chosen]),
             tuple(self.kinds[k] for k in chosen),
             tuple(self.levels[k] for k in chosen),
@@ -65,6 +86,13 @@ class Table:
     def sample(self, rows: np.ndarray) -> "Table":
         """The table of these rows. It keeps the kinds and levels of the whole."""
         return replace(self, values=np.asfortranarray(self.values[rows]), whole=self.whole or self)
+
+    def sample_frame(self, rows: np.ndarray) -> pd.DataFrame:
+        """These rows for a user's function. If it passes some on unchanged, `as_table` knows them for a sample."""
+        cells = map(as_cells, self.values[rows].T, self.kinds, self.levels)
+        frame = pd.DataFrame(dict(zip(self.labels, cells, strict=True)), index=pd.Index(rows, name="row"))
+        frame.attrs[SAMPLED_FROM] = self
+        return frame
 
     def canonical_order(self) -> list[int]:
         """An order of the columns that depends on their content alone, for searches that are sensitive to order."""
@@ -106,9 +134,20 @@ def as_table(
             raise ValueError("This table is already typed. Pass node_names, types and levels along with the raw data.")
         return data
     if isinstance(data, pd.DataFrame) and not data.empty:
+        if node_names is None and types is None and levels is None and (sample := _as_sample(data)):
+            return sample
         data = without_blank_tail(data)
         refuse_misread(data)
     return _read_columns(as_columns(data, node_names), types, levels)
+
+
+def _as_sample(frame: pd.DataFrame) -> Table | None:
+    """The sample that `frame` holds, if it is rows and columns of a `sample_frame` with their values unchanged."""
+    whole = frame.attrs.get(SAMPLED_FROM)
+    if not (isinstance(whole, Table) and set(frame) <= set(whole.labels) and frame.index.isin(range(whole.rows)).all()):
+        return None
+    chosen, rows = whole.select(map(whole.position, frame)), frame.index.to_numpy(dtype=int)
+    return chosen.sample(rows) if frame.equals(chosen.sample_frame(rows)) else None
 
 
 def as_variables(*, types: Types = None, levels: Levels = None, **variables: Any) -> tuple[Table, list[list[int]]]:
@@ -124,7 +163,7 @@ def as_variables(*, types: Types = None, levels: Levels = None, **variables: Any
             "The variables have the same index in different orders. Align them with .sort_index(), "
             "or pair them by position with .to_numpy()."
         )
-    columns: dict[str, Cells] = {}
+    columns: dict[Hashable, Cells] = {}
     groups = []
     for role, part in parts.items():
         groups.append(list(range(len(columns), len(columns) + len(part))))
@@ -136,14 +175,14 @@ def as_variables(*, types: Types = None, levels: Levels = None, **variables: Any
     return _read_columns(columns, types, levels), groups
 
 
-def _read_columns(raw: dict[str, Cells], types: Types, levels: Levels) -> Table:
+def _read_columns(raw: dict[Hashable, Cells], types: Types, levels: Levels) -> Table:
     names = list(raw)
     text = [name for name, cells in raw.items() if cells.dtype.kind not in "biuf"]
     kind_of = _by_column("types", types, names, names)
     levels_of = _by_column("levels", levels, names, text)
     for kind in kind_of.values():
         check_choice("types", kind, KINDS)
-    columns = [read_column(raw[name], name, kind_of.get(name), levels_of.get(name)) for name in names]
+    columns = [read_column(raw[name], str(name), kind_of.get(name), levels_of.get(name)) for name in names]
     values = np.array([column.values for column in columns]).T
     empty = np.isnan(values).all(axis=1)
     if empty.any():
@@ -151,15 +190,9 @@ def _read_columns(raw: dict[str, Cells], types: Types, levels: Levels) -> Table:
     return Table(tuple(names), values, tuple(c.kind for c in columns), tuple(c.levels for c in columns))
 
 
-def _by_column(option: str, given: Any, names: list[str], everywhere: list[str]) -> dict[str, Any]:
-    """An option as a dict by column name. A single value stands for each column in `everywhere`."""
-    if given is None:
-        return {}
+def _by_column(option: str, given: Any, labels: list[Hashable], everywhere: list[Hashable]) -> dict[Hashable, Any]:
+    """An option as a dict by label. A single value stands for each column in `everywhere`."""
     if not isinstance(given, Mapping):
-        return dict.fromkeys(everywhere, given)
-    found = {}
-    for key, value in given.items():
-        if str(key) not in names and not (isinstance(key, Integral) and 0 <= int(key) < len(names)):
-            raise ValueError(f"{option}= names the column {key!r}, which does not exist. The columns are {names}.")
-        found[str(key) if str(key) in names else names[key]] = value
-    return found
+        return {} if given is None else dict.fromkeys(everywhere, given)
+    with naming_option(option):
+        return {labels[position(labels, column)]: value for column, value in given.items()}

@@ -1,6 +1,6 @@
 """A mixed graph in the forms that other tools read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import networkx as nx
 import numpy as np
@@ -10,7 +10,7 @@ from causallearn_kernels.graph.marks import ARROW, CIRCLE, TAIL, directed, edge_
 _DOT_SHAPE = {TAIL: "none", ARROW: "normal", CIRCLE: "odot"}
 
 
-def to_networkx(marks: np.ndarray, names: Sequence[str], evidence: Mapping[str, np.ndarray]) -> nx.DiGraph:
+def to_networkx(marks: np.ndarray, names: Sequence[Hashable], evidence: Mapping[str, np.ndarray]) -> nx.DiGraph:
     """One arc for `-->`, and two opposite arcs for every other edge. An arc's `kind` reads from its own start."""
     graph = nx.DiGraph()
     graph.add_nodes_from(names)

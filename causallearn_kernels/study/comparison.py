@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from causallearn_kernels.api.edge_sets import found_marks
 from causallearn_kernels.data.frames import as_columns
 from causallearn_kernels.data.options import check_choice
-from causallearn_kernels.study.metrics import METRICS, read_truth, score_marks
-from causallearn_kernels.study.reading import marks_by_name
-from causallearn_kernels.study.running import quietly, run_all, wants_array
+from causallearn_kernels.study.metrics import METRICS, observed_truth, score_marks, true_marks
+from causallearn_kernels.study.running import is_from, quietly, run_all, with_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -141,35 +141,26 @@ def plot_comparison(
     return figure
 
 
-def _prepare(name: Hashable, problem: Any, against: str) -> tuple[Any, list[str], Any]:
+def _prepare(name: Hashable, problem: Any, against: str) -> tuple[Any, list[Hashable], Any]:
     """The data, its columns and the truth. A faulty problem is refused here, before it can count against a method."""
     if not (isinstance(problem, tuple | list) and len(problem) == 2):
         raise TypeError(f"Problem {name!r} must be a pair (data, true graph).")
     data, graph = problem
     columns = list(as_columns(data))
-    if graph is None:
-        return data, columns, None
-    marks, nodes = read_truth(graph, against)
-    if not isinstance(data, pd.DataFrame | Mapping) and set(nodes) == set(map(str, range(len(columns)))):
-        columns = sorted(nodes, key=int)
-    if sorted(columns) != sorted(nodes):
-        raise ValueError(
-            f"In problem {name!r}, the data's columns {columns} are not the true graph's nodes {list(nodes)}. "
-            "Add isolated nodes to the graph, and give unobserved ones the attribute hidden=True."
-        )
-    return data, columns, (marks, nodes)
-
-
-def _attempt(search: partial, data: Any, columns: list[str], truth: Any, against: str) -> dict[str, Any]:
     try:
-        own_copy = np.array(data, dtype=float) if wants_array(search) else deepcopy(data)
+        return data, columns, None if graph is None else true_marks(observed_truth(graph, against), columns)
+    except ValueError as error:
+        raise ValueError(f"In problem {name!r}, the true graph does not fit the data's columns. {error}") from None
+
+
+def _attempt(search: partial, data: Any, columns: list[Hashable], truth: Any, against: str) -> dict[str, Any]:
+    try:
+        own_copy = np.array(data, dtype=float) if is_from("causallearn", search) else deepcopy(data)
+        search = with_names(search, columns)
         start = time.perf_counter()
         result = search(own_copy)
         outcome = {"seconds": time.perf_counter() - start}
-        if truth is None:
-            return outcome
-        true_marks, nodes = truth
-        return outcome | score_marks(marks_by_name(result, nodes, columns), true_marks, against)
+        return outcome if truth is None else outcome | score_marks(found_marks(result, columns), truth, against)
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
 

@@ -1,14 +1,18 @@
 """Running many searches, on one core, on several or on a cluster."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
 
+from causallearn.search.ScoreBased import GES
+from causallearn.utils import cit
 from joblib import Parallel, delayed
 
+from causallearn_kernels.api.ges import register_ges_score
 from causallearn_kernels.data.threads import one_blas_thread
+from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.search.constraint.workers import count_workers
 from causallearn_kernels.search.progress import progress_bar
 
@@ -18,9 +22,10 @@ def run_all(
 ) -> list:
     """`task(*job)` for each job, in order, through joblib's current backend and under one progress bar."""
     count_workers(n_jobs)  # Only to refuse a bad value: the backend counts its own workers.
+    run = partial(_as_the_caller, dict(cit._custom_ci_tests), hasattr(GES.ges, "__wrapped__"), task)
     results = []
     with one_blas_thread(), progress_bar(show_progress, description, len(jobs)) as bar:
-        pending: Any = Parallel(n_jobs, return_as="generator")(delayed(_on_one_thread)(task, *job) for job in jobs)
+        pending: Any = Parallel(n_jobs, return_as="generator")(delayed(run)(*job) for job in jobs)
         with closing(pending):  # Closing stops the workers, wherever Ctrl-C lands.
             for result in pending:
                 results.append(result)
@@ -37,12 +42,24 @@ def quietly(search: Callable[..., Any], /, **options: Any) -> partial:
     return partial(search, **options)
 
 
-def wants_array(search: partial) -> bool:
-    """Whether this is one of causal-learn's own searches, which take no DataFrame."""
-    return str(getattr(search.func, "__module__", "")).startswith("causallearn.")
+def is_from(package: str, search: partial) -> bool:
+    return str(getattr(search.func, "__module__", "")).startswith(f"{package}.")
 
 
-def _on_one_thread(task: Callable[..., Any], *job: Any) -> Any:
+def with_names(search: partial, columns: Sequence[Hashable]) -> partial:
+    """causal-learn's searches see only an array, and without names would ignore knowledge about the columns."""
+    if not is_from("causallearn", search) or "node_names" not in inspect.signature(search).parameters:
+        return search
+    names = list(map(str, columns))
+    read_knowledge(search.keywords.get("background_knowledge"), names)  # Only to refuse unknown names.
+    return partial(search, node_names=names)
+
+
+def _as_the_caller(tests: dict[Any, type], has_ges_score: bool, task: Callable[..., Any], *job: Any) -> Any:
+    """Run the task with what the caller has registered with causal-learn, which a new process does not know."""
+    cit._custom_ci_tests.update(tests)
+    if has_ges_score:
+        register_ges_score()
     # Workers then neither compete for cores nor round sums differently from a serial run.
     with one_blas_thread():
         return task(*job)

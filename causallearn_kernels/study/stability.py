@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from causallearn_kernels.api.discovery import StabilityDiscovery
+from causallearn_kernels.api.edge_sets import found_marks
 from causallearn_kernels.data.options import check_count, check_positive
 from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Table, Types
 from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, directed, skeleton
-from causallearn_kernels.study.reading import marks_by_name
-from causallearn_kernels.study.running import quietly, run_all, wants_array
+from causallearn_kernels.study.running import is_from, quietly, run_all, with_names
 
 
 def stability(
@@ -40,7 +40,7 @@ def stability(
     Parameters
     ----------
     search
-        `kcl`, `pc`, `fci`, `ocd` or `ges`, a function that hands its one argument to them, or one of causal-learn's.
+        `kcl`, `pc`, `fci`, `ocd` or `ges`, one of causal-learn's, or any function of a DataFrame that returns a graph.
     data, node_names, types, levels
         As for the search.
     resamples
@@ -81,6 +81,7 @@ def stability(
     if check_positive("threshold", threshold) > 1:
         raise ValueError(f"threshold must be a share of at most 1, such as 0.6, not {threshold}.")
     table = search_table(data, node_names=node_names, types=types, levels=levels)
+    run = with_names(run, table.labels)
     size = max(1, round(fraction * table.rows))
 
     jobs = [(run, table, size, seed) for seed in np.random.default_rng(rng).integers(2**63, size=resamples)]
@@ -104,15 +105,18 @@ def stability(
 
 def _search_subsample(search: partial, table: Table, size: int, seed: int) -> tuple[np.ndarray, list[str]]:
     """The marks found on one subsample, and the warnings, which a worker could not show to the user."""
-    sample = table.sample(np.sort(np.random.default_rng(seed).choice(table.rows, size, replace=False)))
+    rows = np.sort(np.random.default_rng(seed).choice(table.rows, size, replace=False))
+    sample: Any = table.sample(rows)
+    if not is_from("causallearn_kernels", search):
+        sample = sample.values if is_from("causallearn", search) else table.sample_frame(rows)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
-            result = search(sample.values if wants_array(search) else sample)
+            result = search(sample)
         except ValueError as error:
             error.add_note(f"The search ran on {size} of the {table.rows} rows. For more, raise fraction=.")
             raise
-    marks = marks_by_name(result, table.names, columns=table.names)
+    marks = found_marks(result, table.labels)
     return marks.astype(np.int8), list(dict.fromkeys(str(warning.message) for warning in caught))
 
 

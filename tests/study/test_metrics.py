@@ -13,11 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causallearn_kernels as ck
+from causallearn_kernels.api.edge_sets import read_graph
 from causallearn_kernels.data.table import as_table
 from causallearn_kernels.graph.marks import directed, from_dag, undirected
 from causallearn_kernels.host.graphs import to_general_graph
 from causallearn_kernels.study import sid
-from causallearn_kernels.study.metrics import read_truth
+from causallearn_kernels.study.metrics import observed_truth
 
 seeds = st.integers(0, 10**6)
 
@@ -131,7 +132,7 @@ def test_precision_of_no_claims_is_undefined():
 @given(seeds)
 def test_hidden_nodes_leave_the_pairs_that_no_observed_set_separates(seed):
     data, dag = ck.simulate("linear", nodes=5, edges=4, hidden=2, rows=2, rng=seed)
-    marks, names = read_truth(dag, "dag")
+    marks, names = read_graph(observed_truth(dag, "dag"))
     for (i, a), (j, b) in combinations(enumerate(names), 2):
         rest = set(data) - {a, b}
         subsets = [set(given) for size in range(4) for given in combinations(rest, size)]
@@ -157,7 +158,7 @@ def test_the_hosts_names_are_positions_even_when_a_column_has_such_a_name():
     [
         (nx.DiGraph([("a", "B")]), {}, ValueError, r"\['B'\] only in the one found"),
         (nx.DiGraph([("a", "a")]), {}, ValueError, "itself"),
-        (np.eye(2), {}, TypeError, "networkx.DiGraph"),
+        (np.full((3, 3), 0.4), {}, TypeError, "boolean array"),
         (nx.DiGraph(), {"against": "cpdag"}, ValueError, "'class'"),
     ],
 )

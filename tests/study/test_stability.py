@@ -7,6 +7,7 @@ import pytest
 from causallearn.search.ConstraintBased.PC import pc
 
 import causallearn_kernels as ck
+from causallearn_kernels.data.table import as_table
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +19,8 @@ def scripted(*graphs):
     """A search that returns these graphs in turn. A graph is a list of edges such as "a --> b"."""
     turns = cycle(graphs)
 
-    def search(table):
+    def search(frame):
+        table = as_table(frame)
         marks = np.zeros((table.width, table.width), dtype=int)
         for source, kind, target in map(str.split, next(turns)):
             i, j = table.position(source), table.position(target)
@@ -66,7 +68,7 @@ def test_the_graph_shows_only_what_the_subsamples_agree_on(data, graphs, thresho
 def test_subsamples_differ_and_repeat_no_row_and_keep_the_whole_tables_levels():
     frame = pd.DataFrame({"id": np.arange(100.0), "rare": ["yes"] + ["no"] * 99, "few": np.arange(100) ** 2 % 37})
     seen = []
-    ck.stability(lambda table: seen.append(table) or nx.DiGraph(), frame, resamples=20, fraction=0.2)
+    ck.stability(lambda sample: seen.append(as_table(sample)) or nx.DiGraph(), frame, resamples=20, fraction=0.2)
     assert {len(set(table.values[:, 0])) for table in seen} == {20}
     assert len({table.values.tobytes() for table in seen}) == 20
     assert {(table.levels[1], table.kinds[2], table.whole.rows) for table in seen} == {

@@ -22,8 +22,8 @@ from scipy import stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import causallearn_kernels as ck
+from causallearn_kernels.api.edge_sets import read_graph
 from causallearn_kernels.host.graphs import to_general_graph
-from causallearn_kernels.study.reading import read_graph
 from causallearn_kernels.study.triples import triple
 
 

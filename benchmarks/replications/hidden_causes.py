@@ -13,8 +13,8 @@ import pandas as pd
 from causallearn.search.ConstraintBased.FCI import fci
 
 import causallearn_kernels as ck
-from causallearn_kernels.graph.marks import ARROW, NONE
-from causallearn_kernels.study.reading import marks_by_name
+from causallearn_kernels.api.edge_sets import found_marks
+from causallearn_kernels.graph.marks import ARROW, NONE, reorder
 
 TRUTHS = {
     "hidden cause": {"graph": [("A", "B"), ("H", "B"), ("H", "C"), ("D", "C")], "hidden": ["H"]},
@@ -29,7 +29,7 @@ def classical_fci(data, test):
 
 
 def edge_between_b_and_c(found, columns):
-    marks = marks_by_name(found, list("ABCD"), columns)
+    marks = reorder(found_marks(found, columns), [columns.index(name) for name in "ABCD"])
     return "none" if marks[1, 2] == NONE else "<->" if marks[1, 2] == marks[2, 1] == ARROW else "other"
 
 

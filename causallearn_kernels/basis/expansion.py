@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from causallearn_kernels.basis.warp import standardise, warp
-from causallearn_kernels.data.columns import has_few_values
+from causallearn_kernels.data.columns import Kind
 
 # Functions of a continuous column that may enter interactions: the value itself, then the leading
 # eigenfunctions of a Gaussian kernel, which are polynomials under an envelope of this width.
@@ -36,14 +36,14 @@ class Expansion:
     The column must vary. A missing cell is filled in, and it is for the regression to leave its row out.
     """
 
-    def __init__(self, values: np.ndarray, nominal: bool) -> None:
+    def __init__(self, values: np.ndarray, kind: Kind) -> None:
         observed = ~np.isnan(values)
         distinct, codes, counts = np.unique(values[observed], return_inverse=True, return_counts=True)
         self.rows = len(codes)
         self._grid_points = int(GRID_DENSITY * self.rows**0.5)
-        self.nominal = nominal
-        self.discrete = nominal or has_few_values(len(distinct), self.rows)
-        if nominal:
+        self.nominal = kind == "nominal"
+        self.discrete = self.nominal or (kind == "ordinal" and len(distinct) <= MAX_CODES)
+        if self.nominal:
             # Labels are arbitrary, so order the levels by frequency, then by first appearance.
             order = np.lexsort((np.unique(codes, return_index=True)[1], -counts))
             codes, counts = np.argsort(order)[codes], counts[order]

@@ -23,7 +23,7 @@ COLUMNS = {
 
 @pytest.mark.parametrize("name", COLUMNS)
 def test_a_columns_functions_are_orthonormal_and_centred(name):
-    functions = Expansion(COLUMNS[name], nominal=False).leading(1000).astype(float)
+    functions = Expansion(COLUMNS[name], "ordinal" if name == "rating" else "continuous").leading(1000).astype(float)
     np.testing.assert_allclose(functions @ functions.T / ROWS, np.eye(len(functions)), atol=1e-4)
     np.testing.assert_allclose(functions.mean(axis=1), 0, atol=1e-4)
 
@@ -31,7 +31,10 @@ def test_a_columns_functions_are_orthonormal_and_centred(name):
 @pytest.mark.parametrize("share", [1.0, 0.8])
 def test_residuals_equal_those_of_least_squares_on_the_complete_rows(share):
     rng = np.random.default_rng(1)
-    basis = Basis([Expansion(COLUMNS[name], nominal=False) for name in ("normal", "rating")], ROWS)
+    basis = Basis(
+        [Expansion(COLUMNS[name], "ordinal" if name == "rating" else "continuous") for name in ("normal", "rating")],
+        ROWS,
+    )
     complete = rng.random(ROWS) < share
     target = (np.sin(COLUMNS["normal"]) * COLUMNS["rating"] + rng.normal(size=ROWS)) * complete
     regression = Regression(basis, None if share == 1 else complete)

@@ -96,7 +96,7 @@ class ResidualEstimator:
         return np.concatenate(pvalues)
 
     def column(self, k: int) -> Expansion:
-        return self._kept(("column", k), lambda: Expansion(self._table.values[:, k], self._table.kinds[k] == "nominal"))
+        return self._kept(("column", k), lambda: Expansion(self._table.values[:, k], self._table.kinds[k]))
 
     def _kept(self, key: Hashable, build: Callable[[], Kept]) -> Kept:
         kept: Any = self._cache.get((self._owner, key))

@@ -1,7 +1,7 @@
-"""causal-learn's PC and FCI on any table, with the kernel test."""
+"""PC and FCI on any table, with the kernel test."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
@@ -10,8 +10,8 @@ from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_choice, check_count
 from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Types
-from causallearn_kernels.host.fci import run_fci
-from causallearn_kernels.host.pc import MAX_P, SUREST_FIRST, UC_PRIORITIES, UC_RULES, run_pc
+from causallearn_kernels.search.constraint.fci import run_fci
+from causallearn_kernels.search.constraint.pc import ColliderPriority, ColliderRule, run_pc
 
 
 def pc(
@@ -28,8 +28,8 @@ def pc(
     verbose: bool = False,
     n_jobs: int | None = None,
     stable: bool = True,
-    uc_rule: int = MAX_P,
-    uc_priority: int = SUREST_FIRST,
+    uc_rule: ColliderRule = 1,
+    uc_priority: ColliderPriority = 3,
     **test_options: Any,
 ) -> ConstraintDiscovery:
     """Run the PC algorithm, which assumes that no common cause is hidden.
@@ -75,23 +75,15 @@ def pc(
     """
     if test_options.pop("mvpc", False):
         raise ValueError("mvpc=True prunes with a linear test. Leave it out: each test drops its own incomplete rows.")
-    rule = check_choice("uc_rule", check_count("uc_rule", uc_rule), UC_RULES)
-    priority = check_choice("uc_priority", check_count("uc_priority", uc_priority, -1), UC_PRIORITIES)
+    rule = check_choice("uc_rule", check_count("uc_rule", uc_rule), get_args(ColliderRule))
+    priority = check_choice("uc_priority", check_count("uc_priority", uc_priority, -1), get_args(ColliderPriority))
     if rule == 2 and priority in (0, 1):
         raise ValueError("uc_rule=2 takes uc_priority 2, 3 or 4.")
     table = search_table(data, node_names=node_names, types=types, levels=levels)
     test_options["indep_test"] = indep_test
     problem = ConstraintProblem(pc, table, alpha, max_k, background_knowledge, test_options)
     with problem.testing(show_progress, verbose, n_jobs) as test:
-        marks = run_pc(
-            test,
-            problem.alpha,
-            problem.knowledge,
-            max_k=problem.max_k,
-            stable=stable,
-            uc_rule=rule,
-            uc_priority=priority,
-        )
+        marks = run_pc(test, problem.knowledge, stable, rule, priority)
     return problem.result(marks, test)
 
 
@@ -148,5 +140,5 @@ def fci(
     table = search_table(data, node_names=node_names, types=types, levels=levels)
     problem = ConstraintProblem(fci, table, alpha, max_k, background_knowledge, test_options)
     with problem.testing(show_progress, verbose, n_jobs) as test:
-        marks = run_fci(test, problem.alpha, problem.knowledge, max_k=problem.max_k, max_path_length=longest)
+        marks = run_fci(test, problem.knowledge, longest)
     return problem.result(marks, test)

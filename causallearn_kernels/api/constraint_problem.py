@@ -12,14 +12,15 @@ from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_alpha, check_count
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.graph.marks import reorder
+from causallearn_kernels.graph.marks import NONE, reorder
 from causallearn_kernels.host.any_test import make_test
 from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.skeleton import pairs
 from causallearn_kernels.search.constraint.workers import Given
 from causallearn_kernels.search.progress import progress_bar
 
-# The record of tests, and the host's own, grow with the square of this.
+# The record of tests grows with the square of this.
 MAX_COLUMNS = 500
 
 
@@ -67,18 +68,15 @@ class ConstraintProblem:
                 first, second, *rest = (names[order[k]] for k in (x, y, *given))
                 bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
 
-        cache = TestCache(ask, len(order), report, n_jobs)
+        cache = TestCache(ask, len(order), self.alpha, self.max_k, report, n_jobs)
         with one_blas_thread(), progress_bar(show_progress, f"{self._method}, tests") as bar:
             yield cache
 
     def result(self, marks: np.ndarray, cache: TestCache, **evidence: np.ndarray) -> ConstraintDiscovery:
         """The search's matrices as a result in the user's order."""
         order, back = self.order, np.argsort(self.order)
-        sets = {
-            (order[x], order[y]): [order[k] for k in given]
-            for (x, y), given in cache.separating_sets(self.alpha).items()
-            if not marks[x, y]
-        }
+        apart = pairs(cache.separated & (marks == NONE))
+        sets = {(order[x], order[y]): [order[k] for k in cache.best_set(x, y)] for x, y in apart}
         columns = {name: reorder(matrix, back) for name, matrix in {"pvalue": cache.largest, **evidence}.items()}
         return ConstraintDiscovery(
             self._method,

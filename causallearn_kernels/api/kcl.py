@@ -7,15 +7,13 @@ from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from causallearn_kernels.api.constraint_problem import ConstraintProblem
 from causallearn_kernels.api.discovery import ConstraintDiscovery
+from causallearn_kernels.api.noise_vote import noise_vote_for
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Types
 from causallearn_kernels.host.any_test import is_kernel_test
-from causallearn_kernels.host.cit import HSCIC
 from causallearn_kernels.independence.gram.measure import Measure
-from causallearn_kernels.independence.residual import noise
-from causallearn_kernels.search.constraint.kcl.orientation import NoiseTest
-from causallearn_kernels.search.constraint.kcl.procedures import default_kcl, literal_kcl
+from causallearn_kernels.search.constraint.kcl.search import default_kcl, literal_kcl
 
 
 def kcl(
@@ -92,22 +90,10 @@ def kcl(
     measure = Measure(table.select(problem.order))
     with problem.testing(show_progress, verbose, n_jobs) as test:
         if literal:
-            graph = literal_kcl(test, measure, problem.alpha, problem.knowledge, problem.max_k, shielded)
+            graph = literal_kcl(test, measure, problem.knowledge, shielded)
         else:
-            noise_test = None if noise_votes is False else _noise_test(problem)
-            graph = default_kcl(test, measure, problem.alpha, problem.knowledge, problem.max_k, shielded, noise_test)
+            noise_vote = None if noise_votes is False else noise_vote_for(problem)
+            graph = default_kcl(test, measure, problem.knowledge, shielded, noise_vote)
     return problem.result(
         graph.marks, test, votes_at_target=graph.votes, votes_at_source=graph.votes.T, step=graph.steps
     )
-
-
-def _noise_test(problem: ConstraintProblem) -> NoiseTest:
-    # The default test has done most of the regressions already.
-    reusable = isinstance(problem.test, HSCIC) and problem.test.settings.is_fast
-    tester = (problem.test if reusable else HSCIC(problem.table)).tester.within(noise.MAX_ROWS)
-    order = problem.order
-
-    def noise_test(cause: int, effect: int, others: tuple[int, ...], enough: float) -> float:
-        return noise.noise_pvalue(tester, order[cause], order[effect], tuple(order[k] for k in others), enough)
-
-    return noise_test

@@ -79,9 +79,6 @@ class _Checked(CIT_Base):
         self.method = getattr(test, "method", None) or type(test).__name__
         self._constant = set() if self.method == "d_separation" else set(constant_columns(table))
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Checked":
-        return self
-
     def __call__(self, X: int, Y: int, condition_set: Any = None) -> float:
         if self._constant & {X, Y}:
             return 1.0

@@ -4,7 +4,7 @@ from causallearn_kernels.graph import marks as m
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.colliders import Triple, colliders, orient_colliders, weigh_triples
-from causallearn_kernels.search.constraint.conditioning import largest_set, subsets
+from causallearn_kernels.search.constraint.skeleton import largest_set, subsets
 
 
 def path(width):
@@ -13,18 +13,18 @@ def path(width):
 
 def test_the_best_set_decides_and_not_the_first():
     test = TestCache(lambda x, y, given: 0.8 if given else 0.06, 3)
-    triples = weigh_triples(path(3), test)
+    triples = weigh_triples(path(3) != 0, test)
     assert triples == [Triple(0, 1, 2, p_with=0.8, p_without=0.06)]
-    assert colliders(triples, 0.05) == []
-    assert test.separating_sets(0.05) == {(0, 2): (1,)}
+    assert colliders(triples) == []
+    assert test.best_set(0, 2) == (1,)
 
 
 def test_ends_that_no_set_separates_make_no_collider():
-    assert colliders([Triple(0, 1, 2, 1e-9, 0.01)], 0.05) == []
+    assert weigh_triples(path(3) != 0, TestCache(lambda x, y, given: 1e-9 if given else 0.01, 3)) == []
 
 
 def test_the_surer_of_two_conflicting_colliders_wins():
-    found = colliders([Triple(0, 1, 2, 0.01, 0.9), Triple(1, 2, 3, 1e-8, 0.3)], 0.05)
+    found = colliders([Triple(0, 1, 2, 0.01, 0.9), Triple(1, 2, 3, 1e-8, 0.3)])
     marks = orient_colliders(path(4), found, Knowledge.none(4))
     assert m.edge_list(marks) == [(0, 1, "---"), (1, 2, "-->"), (3, 2, "-->")]
 
@@ -47,4 +47,4 @@ def test_each_question_is_asked_once():
 
 def test_set_sizes_shrink_as_candidates_grow():
     assert [largest_set(n) for n in (0, 1, 10, 11, 13, 14, 99)] == [0, 1, 10, 3, 3, 2, 2]
-    assert list(subsets([4, 5, 6], max_k=1)) == [(), (4,), (5,), (6,)]
+    assert list(subsets([4, 5, 6], 1)) == [(), (4,), (5,), (6,)]

@@ -1,4 +1,4 @@
-"""The max-p rule (Ramsey, 2016): x --- m --- y is a collider when the set that best separates x and y lacks m."""
+"""The evidence on unshielded triples: x --- m --- y is a collider when the set that best separates x and y lacks m."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.graph.marks import ARROW, ancestors, directed, skeleton, unshielded_triples
+from causallearn_kernels.graph.marks import ARROW, ancestors, directed, unshielded_triples
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.conditioning import subsets
+from causallearn_kernels.search.constraint.skeleton import subsets
 
-# All subsets of an end's neighbours up to this size compete. Larger ones cost tests and orient no better.
-MAX_COMPETING_SIZE = 2
+# In PC and FCI, all subsets of an end's neighbours up to this size compete. Larger ones orient no better.
+COMPETING_SIZE = 2
 
 
 class Triple(NamedTuple):
@@ -25,35 +25,35 @@ class Triple(NamedTuple):
     p_without: float
 
 
-def weigh_triples(marks: np.ndarray, test: TestCache, max_k: int | None = None) -> list[Triple]:
-    """Test the ends of each unshielded triple given subsets of their neighbours."""
-    adjacent = skeleton(marks)
-    size = MAX_COMPETING_SIZE if max_k is None else min(max_k, MAX_COMPETING_SIZE)
-    middles = defaultdict(list)
-    for x, middle, y in unshielded_triples(marks):
-        middles[x, y].append(middle)
+def weigh_triples(adjacent: np.ndarray, test: TestCache, size: int = COMPETING_SIZE) -> list[Triple]:
+    """The triples whose ends some set separates. A gap that only knowledge makes says nothing of the middle.
 
+    All sets of up to `size` neighbours of one end compete, and then the winner's closest rivals.
+    """
+    middles = defaultdict(list)
+    for x, middle, y in unshielded_triples(adjacent):
+        middles[x, y].append(middle)
     offered = [list(subsets(np.flatnonzero(neighbours).tolist(), size)) for neighbours in adjacent]
-    test.look_ahead((x, y, offered[x] + offered[y]) for x, y in middles)
+    test.run({(x, y): offered[x] + offered[y] for x, y in middles})
+
+    def rivals(best: set[int], between: list[int]) -> list[set[int]]:
+        shared = best.union(between)
+        return [shared, *(given for k in between for given in (best ^ {k}, {k}, shared - {k}))]
+
+    test.run({pair: rivals(set(test.best_set(*pair)), between) for pair, between in middles.items()})
     triples = []
-    for (x, y), between in middles.items():
-        for given in offered[x] + offered[y]:
-            test(x, y, given)
-        best = set(test.best_set(x, y))  # It may be too large to have met its closest rivals yet.
-        for rival in (best ^ {middle} for middle in between):
-            if max_k is None or len(rival) <= max_k:
-                test(x, y, rival)
+    for x, middle, y in unshielded_triples(adjacent):
         tried = test.pvalues(x, y)
-        for middle in between:
-            p_with = max((p for given, p in tried.items() if middle in given), default=0.0)
-            p_without = max(p for given, p in tried.items() if middle not in given)
+        p_without = max(p for given, p in tried.items() if middle not in given)
+        p_with = max((p for given, p in tried.items() if middle in given), default=0.0)
+        if max(p_with, p_without) > test.alpha:
             triples.append(Triple(x, middle, y, p_with, p_without))
     return triples
 
 
-def colliders(triples: Iterable[Triple], alpha: float) -> list[Triple]:
-    """The colliders, surest first: those whose ends depend most clearly on each other once the middle is given."""
-    found = [triple for triple in triples if triple.p_without > max(triple.p_with, alpha)]
+def colliders(triples: Iterable[Triple]) -> list[Triple]:
+    """The max-p rule (Ramsey, 2016). First come those whose ends depend most clearly once the middle is given."""
+    found = [triple for triple in triples if triple.p_without > triple.p_with]
     return sorted(found, key=lambda triple: (triple.p_with, -triple.p_without))
 
 

@@ -1,120 +1,89 @@
-"""KCL-1: which pairs are adjacent."""
+"""Which pairs are adjacent: the first stage of PC, FCI and KCL."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import combinations
-from math import log
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations
+from math import comb
 
 import networkx as nx
 import numpy as np
 
 from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.graph.marks import from_skeleton, unshielded_triples
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.conditioning import largest_set, subsets
-from causallearn_kernels.search.constraint.kcl.votes import Measure, plain_votes, shielded_triples
-from causallearn_kernels.search.constraint.workers import Given
+from causallearn_kernels.search.constraint.workers import Given, Plan
 
-Blocks = dict[tuple[int, int], set[int]]
-
-# An edge with a p-value above this may be a false alarm, so it faces every set of neighbours, as in PC.
-DOUBTFUL = 1e-6
-# A variable may lie between two others if its p-value with each of them is below this.
-RELATED = 0.1
+# The most sets of one size to try for one pair. This admits every subset of 10 candidates, triples of up to 13, and
+# beyond that only pairs. More would cost time, and would remove true edges by chance.
+MAX_SETS_PER_SIZE = 300
+# Sets of this size are tried however many there are, since a dense graph thins out only through them.
+ALWAYS_TRIED_SIZE = 2
 
 
-def complete_skeleton(test: TestCache, alpha: float, knowledge: Knowledge, max_k: int | None) -> np.ndarray:
-    """The default. It tries the sets of neighbours that can separate a pair, so it is exact if the tests are."""
-    adjacent = _dependent_pairs(test, alpha, knowledge)
-    marginal = np.nan_to_num(np.maximum(test.largest, 1e-300), nan=1e-300)
-    for size in range(1, len(adjacent) if max_k is None else max_k + 1):
+def find_skeleton(
+    test: TestCache, knowledge: Knowledge, *, stable: bool = True, every_set: bool = False, max_size: int | None = None
+) -> np.ndarray:
+    """Remove each edge that some neighbours of one end separate, smaller sets first.
+
+    If `stable`, no removal changes the neighbours on offer until the size grows. Unless `every_set`, a pair's tests
+    end once one separates it.
+    """
+    width = len(knowledge.required)
+    for x, y in pairs(knowledge.joined):
+        test(x, y)  # A required edge stays, but is reported with its evidence.
+    adjacent = ~(knowledge.excluded | np.eye(width, dtype=bool))
+    turns = np.ones((1, width), dtype=bool) if stable else np.eye(width, dtype=bool)
+    for size in range(1 + (test.max_k if max_size is None else max_size)):
         if size >= adjacent.sum(axis=1).max():
             break
-        sets_for = partial(_promising_sets, adjacent, marginal, test.largest.copy(), size)
-        adjacent = _prune(adjacent, sets_for, test, alpha, knowledge)
+        for turn in turns:
+            offered = adjacent & turn[:, None]
+            open_pairs = pairs((offered | offered.T) & ~knowledge.joined)
+            plan = {(x, y): _sets_of_neighbours(test, offered, size, x, y) for x, y in open_pairs}
+            adjacent = prune(adjacent, plan, test, every_set)
     return adjacent
 
 
-def path_skeleton(
-    test: TestCache, measure: Measure, alpha: float, knowledge: Knowledge, max_k: int | None
-) -> np.ndarray:
-    """Steps 1(a) to 1(e) as published: only variables on a path of the auxiliary graph are conditioned on."""
-    adjacent = _dependent_pairs(test, alpha, knowledge)
-    while True:
-        marks = from_skeleton(adjacent)
-        votes = plain_votes(measure, [*unshielded_triples(marks), *shielded_triples(marks)], len(marks))
-        auxiliary = nx.DiGraph(adjacent & (votes >= votes.T))  # An undirected edge leads both ways.
-        sets_for = partial(_sets_on_paths, auxiliary, _blocks(adjacent), max_k)
-        before, adjacent = adjacent, _prune(adjacent, sets_for, test, alpha, knowledge)
-        if (adjacent == before).all():
-            return adjacent
-
-
-def _dependent_pairs(test: TestCache, alpha: float, knowledge: Knowledge) -> np.ndarray:
-    """Step 1(a)."""
-    for x, y in _pairs(knowledge.joined):
-        test(x, y)  # A required edge stays, but is reported with its evidence.
-    everything = ~(knowledge.excluded | np.eye(len(test.largest), dtype=bool))
-    return _prune(everything, lambda x, y: [()], test, alpha, knowledge)
-
-
-def _prune(
-    adjacent: np.ndarray,
-    sets_for: Callable[[int, int], Iterable[Given]],
-    test: TestCache,
-    alpha: float,
-    knowledge: Knowledge,
-) -> np.ndarray:
-    """The graph without the edges that one of their sets separates. No removal affects another within one round."""
-    pairs = _pairs(adjacent & ~knowledge.joined)
-    test.look_ahead(((x, y, sets_for(x, y)) for x, y in pairs), stop_above=alpha)
+def prune(adjacent: np.ndarray, plan: Plan, test: TestCache, every_set: bool = False) -> np.ndarray:
+    """The graph without the edges that one of their planned sets separates."""
+    test.run(plan, stop_above=1.0 if every_set else test.alpha)
     pruned = adjacent.copy()
-    for x, y in pairs:
-        pruned[x, y] = pruned[y, x] = all(test(x, y, given) <= alpha for given in sets_for(x, y))
+    for x, y in plan:
+        pruned[x, y] = pruned[y, x] = not test.largest[x, y] > test.alpha
     return pruned
 
 
-def _promising_sets(
-    adjacent: np.ndarray,
-    marginal: np.ndarray,
-    largest: np.ndarray,
-    size: int,
-    x: int,
-    y: int,
-) -> list[Given]:
-    """Sets of one end's neighbours, those that are most related to both ends first.
-
-    A minimal separating set holds a variable that depends on both x and y. Other sets can
-    remove an edge only by accident.
-    """
-    relation = np.maximum(marginal[x], marginal[y]).tolist()
-    doubtful = largest[x, y] > DOUBTFUL
+def _sets_of_neighbours(test: TestCache, offered: np.ndarray, size: int, x: int, y: int) -> Iterator[Given]:
+    """The sets of one size, those that depend most on both ends first."""
     sets: dict[Given, None] = {}
-    for end in (x, y):
-        candidates = [k for k in np.flatnonzero(adjacent[end]).tolist() if k != x and k != y]
-        if size <= largest_set(len(candidates)):
+    for end, other in ((x, y), (y, x)):
+        candidates = [k for k in np.flatnonzero(offered[end]).tolist() if k != other]
+        if offered[end, other] and size <= largest_set(len(candidates)):
             sets |= dict.fromkeys(combinations(candidates, size))
-    promising = (given for given in sets if doubtful or min(relation[k] for k in given) < RELATED)
-    return sorted(promising, key=lambda given: sum(log(relation[k]) for k in given))
+    unrelated = np.log(np.fmax(np.fmax(test.marginal[x], test.marginal[y]), 1e-300)).tolist()
+    yield from sorted(sets, key=lambda given: sum(unrelated[k] for k in given))
 
 
-def _sets_on_paths(auxiliary: nx.DiGraph, blocks: Blocks, max_k: int | None, x: int, y: int) -> Iterator[Given]:
-    """Step 1(c): sets of the variables that are passed on the way from x to y, or from y to x."""
-    between: set[int] = set()
-    for start, end in ((x, y), (y, x)):
-        after = nx.descendants(nx.restricted_view(auxiliary, [end], []), start)
-        between |= after & nx.ancestors(nx.restricted_view(auxiliary, [start], []), end)
-    return subsets(sorted(between & blocks[x, y]), max_k)
+def largest_set(candidates: int) -> int:
+    """The size of the largest sets to draw from this many candidates, so that a hub cannot stall a search."""
+    size = min(ALWAYS_TRIED_SIZE, candidates)
+    while size < candidates and comb(candidates, size + 1) <= MAX_SETS_PER_SIZE:
+        size += 1
+    return size
 
 
-def _blocks(adjacent: np.ndarray) -> Blocks:
-    """For each edge, the nodes on some path between its ends: its biconnected component."""
-    blocks: Blocks = {}
-    for edges in nx.biconnected_component_edges(nx.Graph(_pairs(adjacent))):
+def subsets(candidates: Sequence[int], max_size: int) -> Iterator[Given]:
+    """The sets to try, smallest first."""
+    sizes = range(min(largest_set(len(candidates)), max_size) + 1)
+    return chain.from_iterable(combinations(candidates, size) for size in sizes)
+
+
+def on_paths(adjacent: np.ndarray) -> dict[tuple[int, int], set[int]]:
+    """For each edge, the other nodes on some path between its ends: its biconnected component."""
+    between: dict[tuple[int, int], set[int]] = {}
+    for edges in nx.biconnected_component_edges(nx.Graph(pairs(adjacent))):
         nodes = {node for edge in edges for node in edge}
-        blocks |= {(min(edge), max(edge)): nodes for edge in edges}
-    return blocks
+        between |= {(min(edge), max(edge)): nodes - set(edge) for edge in edges}
+    return between
 
 
-def _pairs(matrix: np.ndarray) -> list[tuple[int, int]]:
-    return [(x, y) for x, y in np.argwhere(np.triu(matrix)).tolist()]
+def pairs(symmetric: np.ndarray) -> list[tuple[int, int]]:
+    return [(x, y) for x, y in np.argwhere(np.triu(symmetric)).tolist()]

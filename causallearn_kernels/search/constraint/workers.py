@@ -1,7 +1,7 @@
 """Running independence tests on several cores, ahead of the search that will ask for them."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from contextlib import closing
 from itertools import pairwise
 from numbers import Integral
@@ -14,7 +14,8 @@ from causallearn_kernels.data.threads import one_blas_thread
 
 Given = tuple[int, ...]
 Test = Callable[[int, int, Given], float]
-PairSets = tuple[int, int, Iterable[Given]]  # A pair, and the sets to try for it in turn.
+Plan = Mapping[tuple[int, int], Iterable[Collection[int]]]  # For each pair x < y, the sets to try in turn.
+Questions = list[tuple[int, int, list[Given]]]
 Answers = dict[tuple[int, int, Given], float]
 
 # Fewer tests than this take less time than starting the workers.
@@ -33,11 +34,8 @@ def count_workers(n_jobs: int | None) -> int:
         return effective_n_jobs(n_jobs)
 
 
-def run_ahead(
-    test: Test, planned: Iterable[PairSets], stop_above: float, workers: int
-) -> Generator[Answers, None, None]:
-    """The p-values, batch by batch, or nothing if they are few. An plan ends at its first one above `stop_above`."""
-    listed = [(x, y, list(sets)) for x, y, sets in planned]
+def run_ahead(test: Test, listed: Questions, stop_above: float, workers: int) -> Generator[Answers, None, None]:
+    """The p-values, batch by batch, or nothing if they are few. A pair's tests end at one above `stop_above`."""
     load = np.cumsum([0, *(len(sets) for *_, sets in listed)])
     if load[-1] < MIN_TESTS:
         return
@@ -48,7 +46,7 @@ def run_ahead(
         yield from pending
 
 
-def _run_batch(test: Test, planned: list[PairSets], stop_above: float) -> Answers:
+def _run_batch(test: Test, planned: Questions, stop_above: float) -> Answers:
     answers = {}
     with one_blas_thread(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

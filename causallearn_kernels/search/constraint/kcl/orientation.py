@@ -17,11 +17,8 @@ from causallearn_kernels.graph.orientation import apply_knowledge, meek, orient
 from causallearn_kernels.search.constraint.colliders import orient_colliders
 from causallearn_kernels.search.constraint.kcl.votes import SURE, Measure, Vote, plain_votes, shielded_triples
 
-# The p-value of an additive-noise model, given cause, effect, the effect's other parents and a p-value that will do.
-NoiseTest = Callable[[int, int, tuple[int, ...], float], float]
-
-# The noise decides an edge if its model passes at the first level one way, and fails at the second the other way.
-NOISE_FITS, NOISE_FAILS = 0.05, 1e-3
+# Given x, y and the parents of both: 1 for x --> y, -1 for y --> x, and 0 for no vote.
+NoiseVote = Callable[[int, int, tuple[int, ...]], int]
 
 
 class Orientation:
@@ -58,18 +55,15 @@ class Orientation:
                 halves += [vote.triple._replace(x=end, y=end) for end in ends if vote.weight >= SURE]
         self._record("unshielded vote", orient_colliders(self.marks, whole + halves, self._knowledge))
 
-    def by_noise(self, noise_test: NoiseTest) -> None:
+    def by_noise(self, noise_vote: NoiseVote) -> None:
         """Orient the edges for which an additive-noise model fits in one direction only."""
         parents = [tuple(np.flatnonzero(column).tolist()) for column in directed(self.marks).T]
         proposed = np.zeros(self.marks.shape, dtype=bool)
         for x, y in np.argwhere(np.triu(undirected(self.marks))).tolist():
             # Parents of both ends would confound the pair. Other parents merely add to the noise.
             shared = tuple(k for k in parents[x] if k in parents[y])
-            forward = noise_test(x, y, shared, NOISE_FITS)
-            if forward < NOISE_FAILS or forward >= NOISE_FITS:
-                backward = noise_test(y, x, shared, NOISE_FITS)
-                proposed[x, y] = forward >= NOISE_FITS and backward < NOISE_FAILS
-                proposed[y, x] = backward >= NOISE_FITS and forward < NOISE_FAILS
+            vote = noise_vote(x, y, shared)
+            proposed[x, y], proposed[y, x] = vote > 0, vote < 0
         self.votes += proposed
         self._record("noise vote", orient(self.marks, proposed & ~self._knowledge.forbidden))
 

@@ -1,5 +1,6 @@
 """Votes for colliders: conditioning on a common effect strengthens the dependence between its causes."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from math import asinh, log, tanh
@@ -7,9 +8,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from causallearn_kernels.graph.marks import skeleton, unshielded_triples
+from causallearn_kernels.graph.marks import skeleton
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.colliders import Triple
+from causallearn_kernels.search.constraint.colliders import Triple, weigh_triples
 
 # How far the ratios M can move a vote, on the scale of asinh(log of the ratio of two p-values).
 MARGIN_WEIGHT = 0.5
@@ -60,38 +61,51 @@ def shielded_triples(marks: np.ndarray) -> Iterator[tuple[int, int, int]]:
         yield from ((x, middle, y) for x, y in combinations(np.flatnonzero(row).tolist(), 2) if adjacent[x, y])
 
 
-def weighed_votes(
-    adjacent: np.ndarray, test: TestCache, measure: Measure, alpha: float, max_k: int | None
-) -> list[Vote]:
+def weighed_votes(adjacent: np.ndarray, test: TestCache, measure: Measure) -> list[Vote]:
     """A vote from each unshielded triple, heaviest first.
 
     A ratio of two measures near zero is noise. So the weight comes mainly from p-values, which know the noise:
-    those of the ends with and without the middle, beside the set that separates them. The ratios settle close calls.
+    those of the ends with and without the middle. The ratios settle close calls.
     """
-    triples = unshielded_triples(adjacent)
-
-    def rivals(x: int, middle: int, y: int) -> list[tuple[int, ...]]:
-        test(x, y)  # A pair that knowledge excludes has had no test yet.
-        best = set(test.best_set(x, y))
-        shared = best | set(np.flatnonzero(adjacent[x] & adjacent[y]).tolist())
-        sets = (best, best ^ {middle}, {middle}, shared, shared - {middle})
-        return [tuple(given) for given in sets if max_k is None or len(given) <= max_k]
-
-    planned = [(x, y, rivals(x, middle, y)) for x, middle, y in triples]
-    test.look_ahead(planned)
-    for x, y, sets in planned:
-        for given in sets:
-            test(x, y, given)
-
     votes = []
-    for x, middle, y in triples:
-        if test.largest[x, y] <= alpha:  # Only knowledge keeps the ends apart, which says nothing of the middle.
-            continue
-        tried = test.pvalues(x, y)
-        p_without = max(p for given, p in tried.items() if middle not in given)
-        p_with = max((p for given, p in tried.items() if middle in given), default=p_without)
-        weight = asinh(log(max(p_without, 1e-300) / max(p_with, 1e-300))) + COLLIDER_LEAD
+    for triple in weigh_triples(adjacent, test, size=0):
+        p_with = triple.p_with if test.max_k else triple.p_without
+        weight = asinh(log(max(triple.p_without, 1e-300) / max(p_with, 1e-300))) + COLLIDER_LEAD
         if abs(weight) < MARGIN_WEIGHT:
-            weight += MARGIN_WEIGHT * tanh(margin(measure, x, middle, y))
-        votes.append(Vote(Triple(x, middle, y, p_with, p_without), weight))
+            weight += MARGIN_WEIGHT * tanh(margin(measure, *triple[:3]))
+        votes.append(Vote(triple._replace(p_with=p_with), weight))
     return sorted(votes, key=lambda vote: -vote.weight)
+
+
+def hidden_causes(adjacent: np.ndarray, votes: list[Vote], test: TestCache) -> np.ndarray:
+    """The edges to mark `<->`, where colliders at both ends point to a hidden cause: a --> b <-> c <-- d.
+
+    An edge a --> c that the tests have missed gives the same two votes, and is far more common. So `<->` needs more.
+    """
+    # For the edge from b to c: the far ends of colliders at b, and of triples that deny a collider at b.
+    colliding, denied = defaultdict(list), defaultdict(list)
+    for (x, middle, y, p_with, p_without), weight in votes:
+        for far, near in ((x, y), (y, x)):
+            if p_without > p_with:
+                colliding[middle, near].append(far)
+            elif weight < 0:
+                denied[middle, near].append(far)
+    sure_arcs = {arc for vote in votes if vote.weight >= SURE for arc in vote.arcs}
+
+    def stays_apart(a: int, c: int, d: int) -> bool:
+        """No second path can have cancelled a dependence, and none shows once d takes away some of c's noise."""
+        if np.count_nonzero(adjacent[a] & adjacent[c]) > 1:
+            return False
+        given = {*test.best_set(a, c), d} - {a}
+        return len(given) > test.max_k or test(a, c, given) > test.alpha
+
+    def supported(b: int, c: int) -> bool:
+        # Every arrow into b must collide with the one from c.
+        agreed = not any((far, b) in sure_arcs for far in denied[b, c])
+        return agreed and all(stays_apart(a, c, d) for a in colliding[b, c] for d in colliding[c, b])
+
+    hidden = np.zeros(adjacent.shape, dtype=bool)
+    for b, c in colliding:
+        if b < c and (c, b) in colliding:
+            hidden[b, c] = hidden[c, b] = supported(b, c) and supported(c, b)
+    return hidden

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from causallearn_kernels.graph import marks as m
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.orientation import cpdag
-from causallearn_kernels.host.pc import run_pc
 from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.pc import run_pc
 
 seeds = st.integers(0, 10**6)
 RULES = [(1, 3), (1, 1), (0, 2), (0, -1), (2, 4)]
@@ -27,9 +27,7 @@ def oracle(dag):
 
 def search(test, width, knowledge=None, max_k=None, stable=True, rule=(1, 3)):
     knowledge = knowledge or Knowledge.none(width)
-    return run_pc(
-        TestCache(test, width), 0.05, knowledge, max_k=max_k, stable=stable, uc_rule=rule[0], uc_priority=rule[1]
-    )
+    return run_pc(TestCache(test, width, max_k=max_k), knowledge, stable, *rule)
 
 
 def linear_data(rng, width=8, rows=300):

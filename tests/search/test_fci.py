@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from causallearn_kernels.graph import marks as m
 from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.host.fci import run_fci
 from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.fci import run_fci
 
 seeds = st.integers(0, 10**6)
 
@@ -19,7 +19,7 @@ def oracle(graph):
 
 
 def search(test, width, knowledge=None, max_k=None):
-    return run_fci(TestCache(test, width), 0.05, knowledge or Knowledge.none(width), max_k=max_k, max_path_length=-1)
+    return run_fci(TestCache(test, width, max_k=max_k), knowledge or Knowledge.none(width))
 
 
 def random_dag(seed, width):

@@ -1,0 +1,66 @@
+"""FCI: the skeleton, a second pruning that allows for hidden causes, and the marks of a partial ancestral graph."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, directed
+from causallearn_kernels.graph.pag import apply_rules
+from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.colliders import colliders, weigh_triples
+from causallearn_kernels.search.constraint.skeleton import MAX_SETS_PER_SIZE, find_skeleton, on_paths, prune, subsets
+from causallearn_kernels.search.constraint.workers import Given
+
+
+def run_fci(test: TestCache, knowledge: Knowledge, max_path_length: int = -1) -> np.ndarray:
+    """The marks of the partial ancestral graph that FCI finds."""
+    adjacent = find_skeleton(test, knowledge)
+    marks = _mark_colliders(adjacent, test, knowledge)
+    edges = on_paths(adjacent).items()
+    plan = {edge: _further_sets(marks, test, *edge, between) for edge, between in edges if not knowledge.joined[edge]}
+    adjacent = prune(adjacent, plan, test)
+    marks = _mark_colliders(adjacent, test, knowledge)
+    marks = apply_rules(marks, test.separated & ~adjacent, test.best_set, max_path_length)
+
+    # Tests that err can make the rules close a cycle. Its arrowheads stay, and its tails are withdrawn.
+    arcs = directed(marks)
+    return np.where(arcs & ancestors(arcs).T & ~knowledge.required, CIRCLE, marks)
+
+
+def _mark_colliders(adjacent: np.ndarray, test: TestCache, knowledge: Knowledge) -> np.ndarray:
+    """Circles, except where knowledge or a collider decides. A ban on a -> b leaves b --> a or b <-> a."""
+    marks = np.select([~adjacent, knowledge.required, knowledge.forbidden], [NONE, TAIL, ARROW], CIRCLE)
+    for x, middle, y, *_ in colliders(weigh_triples(adjacent, test)):
+        if TAIL not in marks[middle, [x, y]]:
+            marks[middle, [x, y]] = ARROW
+    return marks
+
+
+def _further_sets(marks: np.ndarray, test: TestCache, x: int, y: int, between: set[int]) -> Iterator[Given]:
+    """The first subsets of each end's Possible-D-Sep, other than those of its neighbours, which have had their turn.
+
+    A minimal separating set holds only ancestors of the pair that lie on a path `between` its two nodes (Colombo et
+    al., 2012), so each of them depends on one of the two.
+    """
+    related = {k for k in between if min(test(x, k), test(y, k)) <= test.alpha}
+    for end in (x, y):
+        neighbours = set(np.flatnonzero(marks[end]).tolist())
+        sets = subsets(possible_dsep(marks, end, related), test.max_k)
+        yield from islice((given for given in sets if not neighbours.issuperset(given)), MAX_SETS_PER_SIZE)
+
+
+def possible_dsep(marks: np.ndarray, start: int, among: set[int]) -> list[int]:
+    """The nodes reached from `start`, nearest first, on paths whose inner nodes are colliders or in triangles."""
+    queue = deque((start, node) for node in sorted(among) if marks[start, node] != NONE)
+    steps = dict.fromkeys(queue)
+    while queue:
+        a, b = queue.popleft()
+        for c in np.flatnonzero(marks[b]).tolist():
+            passable = marks[b, a] == marks[b, c] == ARROW or marks[a, c] != NONE
+            if c in among and c != a and passable and (b, c) not in steps:
+                steps[b, c] = None
+                queue.append((b, c))
+    return list(dict.fromkeys(node for _, node in steps))

@@ -170,6 +170,18 @@ def test_a_constant_column_is_isolated_and_named_once(search):
     assert "'wave'" in warned[0]
 
 
+def test_a_table_three_times_over_counts_once(search):
+    found, warned = with_warnings(search, pd.concat([table()] * 3))
+    assert_same(found, plain(search))
+    assert len(warned) == 1
+    assert "800 of the 1,200 rows" in warned[0]
+
+
+def test_dummies_are_refused(search):
+    with pytest.raises(ValueError, match=r"'a_1', 'a_2', 'a_3', 'a_4'\].*one column"):
+        search(pd.get_dummies(likert(), columns=["a"], drop_first=True))
+
+
 def test_a_total_beside_its_parts_removes_no_edge(kernel_search):
     data = table()[["a", "b"]].assign(t=lambda parts: parts.a + parts.b)
     data["y"] = data.t + np.random.default_rng(1).normal(size=ROWS)

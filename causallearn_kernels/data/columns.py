@@ -1,7 +1,9 @@
 """One column of the user's data, as numbers of a known kind."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -74,18 +76,18 @@ def as_cells(values: np.ndarray, kind: Kind, levels: tuple[Hashable, ...]) -> np
 def _read_numbers(values: np.ndarray, name: str, kind: Kind | None) -> Column:
     if np.isinf(values).any():
         raise ValueError(f"Column {name!r} holds infinity. Replace it with a finite number or with NaN.")
-    observed = values[~np.isnan(values)]
-    if kind == "continuous" or (kind is None and not _looks_discrete(observed)):
+    if kind == "continuous" or (kind is None and not _looks_discrete(values)):
         return Column(values, "continuous")
     codes, distinct = pd.factorize(values, sort=True)
     labels = [int(v) if v.is_integer() else v for v in distinct.tolist()]
     return _from_codes(codes, labels, name, kind or "ordinal")
 
 
-def _looks_discrete(observed: np.ndarray) -> bool:
+def _looks_discrete(values: np.ndarray) -> bool:
     # A glance at some rows settles most continuous columns without hashing all of them.
-    if len(pd.unique(observed[: 8 * MAX_DISCRETE_VALUES])) > MAX_DISCRETE_VALUES:
+    if len(pd.unique(values[: 8 * MAX_DISCRETE_VALUES])) > MAX_DISCRETE_VALUES + 1:
         return False
+    observed = values[~np.isnan(values)]
     return has_few_values(len(pd.unique(observed)), len(observed))
 
 
@@ -117,6 +119,7 @@ def _read_categorical(series: pd.Series, name: str, kind: Kind | None) -> Column
 
 
 def _read_text(series: pd.Series, name: str, kind: Kind | None) -> Column:
+    series = series.str.normalize("NFC")
     codes, distinct = pd.factorize(series.mask(series.str.strip().isin([""])), sort=True)
     labels = pd.Series(distinct, dtype=object)
     if labels.empty:
@@ -128,11 +131,14 @@ def _read_text(series: pd.Series, name: str, kind: Kind | None) -> Column:
     if kind == "continuous":
         raise ValueError(f"Column {name!r} is declared continuous but holds text such as {labels[0]!r}.")
     if kind == "ordinal" and len(labels) > 2:
-        raise ValueError(
-            f"Column {name!r} is declared ordinal, but text has no order. "
-            f"List its labels from lowest to highest: levels={{{name!r}: {labels.tolist()[:MAX_DISCRETE_VALUES]}}}."
-        )
+        raise ValueError(f"Column {name!r} is declared ordinal, but text has no order. {ask_for_order(name, labels)}")
     return _from_codes(codes, labels.tolist(), name, kind or "nominal")
+
+
+def ask_for_order(name: str, labels: Iterable[Hashable]) -> str:
+    """Advice that cannot be pasted as it is, since the alphabet's order is seldom the scale's."""
+    shown = ", ".join(map(repr, islice(labels, MAX_DISCRETE_VALUES)))
+    return f"Give the order as levels={{{name!r}: [lowest, ..., highest]}}. In no particular order, it holds {shown}."
 
 
 def _refuse_dates_as_text(labels: pd.Series, name: str) -> None:
@@ -166,6 +172,11 @@ def _refuse_respellings(labels: pd.Series, name: str) -> None:
     repeated = plain[plain.duplicated()]
     if len(repeated):
         first, second = labels[plain == repeated.iloc[0]].iloc[:2]
+        if normalize("NFKC", first) == normalize("NFKC", second):
+            raise ValueError(
+                f"Column {name!r} has labels that differ only in Unicode form, such as the width of letters: {first!a} "
+                f"and {second!a}. Merge them with .str.normalize('NFKC'), or list them in levels= if they differ."
+            )
         raise ValueError(
             f"Column {name!r} has labels that differ only in case or spaces, such as {first!r} and {second!r}. "
             "Merge them, as with .str.strip().str.lower(), or list them in levels= if they really differ."
@@ -175,7 +186,8 @@ def _refuse_respellings(labels: pd.Series, name: str) -> None:
 def _read_levels(series: pd.Series, name: str, kind: Kind, levels: Sequence[Hashable]) -> Column:
     if isinstance(levels, str | set | frozenset) or len(set(levels)) < len(levels):
         raise ValueError(f"levels= for column {name!r} must list each label once, from lowest to highest.")
-    codes, distinct = pd.factorize(series)
+    codes, found = pd.factorize(series)
+    distinct, levels = list(map(_composed, found)), list(map(_composed, levels))
     blank = [isinstance(label, str) and not label.strip() for label in distinct]
     unlisted = [label for label, empty in zip(distinct, blank, strict=True) if not empty and label not in list(levels)]
     if unlisted:
@@ -186,6 +198,11 @@ def _read_levels(series: pd.Series, name: str, kind: Kind, levels: Sequence[Hash
     used = [label for label in levels if label in set(distinct)]
     recoded = np.array([used.index(label) if label in used else -1 for label in distinct] + [-1])
     return _from_codes(recoded[codes], used, name, kind)
+
+
+def _composed(label: Hashable) -> Hashable:
+    """An accent may be part of its letter or follow it, as in files from a Mac. Both spell one label."""
+    return normalize("NFC", label) if isinstance(label, str) else label
 
 
 def _from_codes(codes: np.ndarray, labels: list[Hashable], name: str, kind: Kind) -> Column:

@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from causallearn_kernels.data.columns import ask_for_order
 from causallearn_kernels.data.options import check_count
 from causallearn_kernels.data.table import Table
 
@@ -65,9 +66,8 @@ def refuse_unordered(table: Table) -> None:
     for name, kind, labels in zip(table.names, table.kinds, table.levels, strict=True):
         if kind == "nominal" and len(labels) > 2:
             raise ValueError(
-                f"Column {name!r} has {len(labels)} labels without an order, and OCD needs one. List them from lowest "
-                f"to highest, as in levels={{{name!r}: {list(labels[:12])}}}, or make the column an ordered "
-                "Categorical. If they have no order, use ck.kcl or ck.pc."
+                f"Column {name!r} has {len(labels)} labels without an order, and OCD needs one. If they have none, use "
+                f"ck.discover, which takes any column. {ask_for_order(name, labels)}"
             )
 
 

@@ -38,9 +38,13 @@ def _split(data: Any) -> tuple[list[Cells], list[Any] | None]:
         return [data] if data.ndim == 1 else list(data.T), None
     if isinstance(data, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         series = pd.Series(data)
-        return [series], None if series.name is None else [series.name]
+        return [_without_arrow(series)], None if series.name is None else [series.name]
     frame, named = _to_frame(data)
-    return [column for _, column in frame.items()], list(frame.columns) if named else None
+    return [_without_arrow(column) for _, column in frame.items()], list(frame.columns) if named else None
+
+
+def _without_arrow(series: pd.Series) -> pd.Series:
+    return series.array.__arrow_array__().to_pandas() if isinstance(series.dtype, pd.ArrowDtype) else series
 
 
 def _to_frame(data: Any) -> tuple[pd.DataFrame, bool]:
@@ -50,7 +54,8 @@ def _to_frame(data: Any) -> tuple[pd.DataFrame, bool]:
     if isinstance(data, Mapping):
         if single := [name for name, column in data.items() if not pd.api.types.is_list_like(column)]:
             raise TypeError(f"Column {single[0]!r} must be a list of values, not {data[single[0]]!r}.")
-        if len({len(column) for column in data.values()}) > 1:
+        aligns = all(isinstance(column, pd.Series) for column in data.values())
+        if not aligns and len({len(column) for column in data.values()}) > 1:
             raise ValueError(f"The columns differ in length: { {name: len(c) for name, c in data.items()} }.")
         return pd.DataFrame(data), True
     if isinstance(data, list | tuple | range):
@@ -60,7 +65,24 @@ def _to_frame(data: Any) -> tuple[pd.DataFrame, bool]:
         return pd.DataFrame(list(data)), bool(data) and isinstance(data[0], Mapping)
     if isinstance(data, np.ndarray):  # Masked, structured and other special arrays.
         return pd.DataFrame(data), data.dtype.names is not None
-    raise TypeError(
-        f"The data must be a pandas DataFrame, a Series, an array or a list, not {type(data).__name__}. "
-        "Read a file with pd.read_csv first, and convert another library's table with its .to_pandas()."
-    )
+    return _from_other_library(data)
+
+
+def _from_other_library(data: Any) -> tuple[pd.DataFrame, bool]:
+    """A table or column of polars, pyarrow or any other library that narwhals knows."""
+    import narwhals.stable.v2 as nw
+
+    other = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
+    if not isinstance(other, nw.DataFrame | nw.Series):
+        raise TypeError(
+            f"The data must be a table of pandas, polars or pyarrow, a Series, an array or a list, not "
+            f"{type(data).__name__}. Read a file with pd.read_csv first, and .collect() a lazy table."
+        )
+    columns = {}
+    for column in other.iter_columns() if isinstance(other, nw.DataFrame) else [other]:
+        cells = column.to_numpy() if column.dtype.is_numeric() else column.to_list()
+        if column.dtype in (nw.Categorical, nw.Enum):
+            ordered = nw.is_ordered_categorical(column)
+            cells = pd.Categorical(cells, column.cat.get_categories().to_list() if ordered else None, ordered)
+        columns[column.name] = cells
+    return pd.DataFrame(columns, copy=False), any(columns)

@@ -1,13 +1,16 @@
-"""Columns that would spoil a search over the whole table: constants and copies."""
+"""What would spoil a search over the whole table: repeated rows, dummies, copied and constant columns."""
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from causallearn_kernels.data.dummies import dummy_groups, share_a_prefix
+from causallearn_kernels.data.repeats import rows_to_keep
 from causallearn_kernels.data.table import Levels, Table, Types, as_table
 
 # With fewer shared rows than this, two columns can agree by chance.
@@ -21,15 +24,52 @@ GLANCE_ROWS = 64
 def search_table(
     data: Any, *, node_names: Sequence[Any] | None = None, types: Types = None, levels: Levels = None
 ) -> Table:
-    """The table for a search. Copied columns are refused, and constant ones are named in one warning."""
+    """The table for a search."""
     table = as_table(data, node_names=node_names, types=types, levels=levels)
     if table.width < 2:
         raise ValueError(f"A search needs at least two columns, and the data has only {table.names[0]!r}.")
-    if table.whole is None:  # In a subsample, rare values vanish by chance.
-        if copies := copied_columns(table):
-            raise ValueError(describe_copy(table, *copies[0]))
-        warn_of_constants(table)
+    return screen(table, refuse=True) if table.whole is None else table  # In a subsample, rare values vanish by chance.
+
+
+def screen(table: Table, refuse: bool) -> Table:
+    """The table with repeated rows counted once. Dummies and copied columns are refused, or else warned of."""
+    kept = rows_to_keep(table.values, [k for k, kind in enumerate(table.kinds) if kind == "continuous"])
+    if kept is not None:
+        _warn(
+            f"{table.rows - kept.sum():,} of the {table.rows:,} rows repeat another row, far more than chance "
+            f"explains, as after a bad join. They count once, which leaves {kept.sum():,} rows."
+        )
+        table = replace(table, values=table.values.T.compress(kept, axis=1).T)
+    groups = [[table.names[k] for k in group] for group in dummy_groups(table)]
+    # Two flags with unrelated names, such as male and pregnant, may exclude each other by nature.
+    dummies = [names for names in groups if len(names) > 2 or share_a_prefix(names)]
+    faults = [*map(_describe_dummies, dummies), *(describe_copy(table, *pair) for pair in copied_columns(table))]
+    if faults and refuse:
+        raise ValueError(faults[0])
+    if doubts := faults or list(map(_describe_dummies, groups)):
+        _warn(doubts[0])
+    warn_of_constants(table)
     return table
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=5)
+
+
+def _describe_dummies(names: list[str]) -> str:
+    return (
+        f"The columns {names} exclude each other, like the dummies of one nominal column. Pass them as one column: "
+        "the one from before pd.get_dummies, or pd.from_dummies(data[columns], default_category='other')."
+    )
+
+
+def untestable_pairs(table: Table) -> np.ndarray:
+    """The pairs of which one column does not vary in the rows where the other has a value."""
+    blind = np.zeros((table.width, table.width), dtype=bool)
+    for k in np.flatnonzero(np.isnan(table.values).any(axis=0)):
+        shared = table.values[~np.isnan(table.values[:, k])]
+        blind[k] = ~(np.fmax.reduce(shared, initial=-np.inf) > np.fmin.reduce(shared, initial=np.inf))
+    return blind | blind.T
 
 
 def constant_columns(table: Table) -> list[int]:
@@ -39,7 +79,7 @@ def constant_columns(table: Table) -> list[int]:
 
 def warn_of_constants(table: Table) -> None:
     if names := [table.names[k] for k in constant_columns(table)]:
-        warnings.warn(f"These columns are constant, so they depend on nothing: {names}.", stacklevel=4)
+        _warn(f"These columns are constant, so they depend on nothing: {names}.")
 
 
 def copied_columns(table: Table) -> list[tuple[int, int]]:

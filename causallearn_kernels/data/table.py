@@ -4,8 +4,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
+from itertools import combinations
 from numbers import Integral
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,8 @@ from causallearn_kernels.data.options import check_choice, naming_option
 Types = Mapping[Any, Kind] | Kind | None
 Levels = Mapping[Any, Sequence[Hashable]] | Sequence[Hashable] | None
 
+# A larger table is read in place, which halves the memory. A copy has quicker columns, and outlasts later edits.
+LARGE_CELLS = 30_000_000
 SAMPLED_FROM = "causallearn_kernels.sampled_from"
 
 
@@ -30,8 +34,9 @@ def position(labels: Sequence[Hashable], column: Any, positional: bool = False) 
     if not (positional and isinstance(column, Integral)):
         if isinstance(column, Hashable) and column in labels:
             return labels.index(column)
-        if str(column) in (names := list(map(str, labels))):
-            return names.index(str(column))
+        name, *names = (normalize("NFC", str(label)) for label in (column, *labels))
+        if name in names:
+            return names.index(name)
     if is_position:
         return int(column)
     raise ValueError(f"There is no column {column!r}. The columns are {list(labels)}.")
@@ -118,7 +123,7 @@ def _fingerprint(values: np.ndarray, kind: Kind) -> tuple[float, float, bytes]:
 def as_table(
     data: Any, *, node_names: Sequence[Any] | None = None, types: Types = None, levels: Levels = None
 ) -> Table:
-    """Build the table from a DataFrame, Series, array, list or dict. The caller's data is never changed.
+    """Build the table from any data frame, Series, array, list or dict. The caller's data is never changed.
 
     Parameters
     ----------
@@ -138,7 +143,7 @@ def as_table(
             return sample
         data = without_blank_tail(data)
         refuse_misread(data)
-    return _read_columns(as_columns(data, node_names), types, levels)
+    return _read_columns(as_columns(data, node_names), types, levels, _large_array(data))
 
 
 def _as_sample(frame: pd.DataFrame) -> Table | None:
@@ -158,10 +163,10 @@ def as_variables(*, types: Types = None, levels: Levels = None, **variables: Any
         listed = ", ".join(f"{role} has {rows}" for role, rows in lengths.items())
         raise ValueError(f"The variables differ in their numbers of rows: {listed}.")
     indexes = [data.index for data in variables.values() if isinstance(data, pd.Series | pd.DataFrame)]
-    if any(not index.equals(indexes[0]) and index.isin(indexes[0]).all() for index in indexes[1:]):
+    if any(not first.equals(second) and first.isin(second).any() for first, second in combinations(indexes, 2)):
         raise ValueError(
-            "The variables have the same index in different orders. Align them with .sort_index(), "
-            "or pair them by position with .to_numpy()."
+            "The variables' indexes overlap but differ, so their rows do not match. Align them, as with "
+            "pd.concat([x, y], axis=1) or .sort_index(), or pair them by position with .to_numpy()."
         )
     columns: dict[Hashable, Cells] = {}
     groups = []
@@ -175,19 +180,37 @@ def as_variables(*, types: Types = None, levels: Levels = None, **variables: Any
     return _read_columns(columns, types, levels), groups
 
 
-def _read_columns(raw: dict[Hashable, Cells], types: Types, levels: Levels) -> Table:
-    names = list(raw)
-    text = [name for name, cells in raw.items() if cells.dtype.kind not in "biuf"]
-    kind_of = _by_column("types", types, names, names)
-    levels_of = _by_column("levels", levels, names, text)
+def _read_columns(raw: dict[Hashable, Cells], types: Types, levels: Levels, own: np.ndarray | None = None) -> Table:
+    """The table. It shares the user's `own` array of floats, unless a column has to be recoded."""
+    labels = list(raw)
+    text = [label for label, cells in raw.items() if cells.dtype.kind not in "biuf"]
+    kind_of = _by_column("types", types, labels, labels)
+    levels_of = _by_column("levels", levels, labels, text)
     for kind in kind_of.values():
         check_choice("types", kind, KINDS)
-    columns = [read_column(raw[name], str(name), kind_of.get(name), levels_of.get(name)) for name in names]
-    values = np.array([column.values for column in columns]).T
-    empty = np.isnan(values).all(axis=1)
+    values = np.empty((len(raw[labels[0]]), len(labels)), order="F") if own is None else own
+    kinds, all_levels, empty = [], [], np.ones(len(values), dtype=bool)
+    for k, label in enumerate(labels):
+        column = read_column(raw[label], str(label), kind_of.get(label), levels_of.get(label))
+        if values is own and column.kind != "continuous":
+            values = values.copy(order="F")
+        if values is not own:
+            values[:, k] = column.values
+        empty[empty] = np.isnan(column.values[empty])
+        kinds.append(column.kind)
+        all_levels.append(column.levels)
     if empty.any():
-        values = np.asfortranarray(values[~empty])
-    return Table(tuple(names), values, tuple(c.kind for c in columns), tuple(c.levels for c in columns))
+        values = values.T.compress(~empty, axis=1).T
+    return Table(tuple(labels), values, tuple(kinds), tuple(all_levels))
+
+
+def _large_array(data: Any) -> np.ndarray | None:
+    """A read-only view of the data, if it is all floats and too large to copy lightly."""
+    if not (type(data) in (np.ndarray, pd.DataFrame) and data.ndim == 2 and data.size > LARGE_CELLS):
+        return None
+    if any(dtype != np.float64 for dtype in (data.dtypes if isinstance(data, pd.DataFrame) else [data.dtype])):
+        return None
+    return np.broadcast_to(np.asarray(data), data.shape)
 
 
 def _by_column(option: str, given: Any, labels: list[Hashable], everywhere: list[Hashable]) -> dict[Hashable, Any]:

@@ -2,13 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import closing
 from functools import partial
 from typing import Any
 
 from causallearn.search.ScoreBased import GES
 from causallearn.utils import cit
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, wrap_non_picklable_objects
 
 from causallearn_kernels.api.ges import register_ges_score
 from causallearn_kernels.data.threads import one_blas_thread
@@ -23,14 +22,16 @@ def run_all(
     """`task(*job)` for each job, in order, through joblib's current backend and under one progress bar."""
     count_workers(n_jobs)  # Only to refuse a bad value: the backend counts its own workers.
     run = partial(_as_the_caller, dict(cit._custom_ci_tests), hasattr(GES.ges, "__wrapped__"), task)
-    results = []
     with one_blas_thread(), progress_bar(show_progress, description, len(jobs)) as bar:
-        pending: Any = Parallel(n_jobs, return_as="generator")(delayed(run)(*job) for job in jobs)
-        with closing(pending):  # Closing stops the workers, wherever Ctrl-C lands.
-            for result in pending:
-                results.append(result)
-                bar.update()
-    return results
+        parallel = Parallel(n_jobs)
+        # Unlike a generator of results, this hook works under every backend.
+        parallel.print_progress = lambda: bar.update(parallel.n_completed_tasks - bar.n)
+        return parallel(delayed(_portable(run))(*map(_portable, job)) for job in jobs)
+
+
+def _portable(argument: Any) -> Any:
+    """The multiprocessing backend's plain pickles cannot carry a lambda or a local class."""
+    return wrap_non_picklable_objects(argument, keep_wrapper=False) if isinstance(argument, partial) else argument
 
 
 def quietly(search: Callable[..., Any], /, **options: Any) -> partial:
@@ -48,7 +49,7 @@ def is_from(package: str, search: partial) -> bool:
 
 def with_names(search: partial, columns: Sequence[Hashable]) -> partial:
     """causal-learn's searches see only an array, and without names would ignore knowledge about the columns."""
-    if not is_from("causallearn", search) or "node_names" not in inspect.signature(search).parameters:
+    if not is_from("causallearn", search) or "node_names" not in inspect.signature(search.func).parameters:
         return search
     names = list(map(str, columns))
     read_knowledge(search.keywords.get("background_knowledge"), names)  # Only to refuse unknown names.

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from causallearn_kernels.api.discovery import StabilityDiscovery
-from causallearn_kernels.api.edge_sets import found_marks
+from causallearn_kernels.api.discovery import Discovery, StabilityDiscovery
+from causallearn_kernels.api.edge_sets import found_marks, marks_over
 from causallearn_kernels.data.options import check_count, check_positive
-from causallearn_kernels.data.screening import search_table
+from causallearn_kernels.data.screening import search_table, untestable_pairs
 from causallearn_kernels.data.table import Levels, Table, Types
-from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, directed, skeleton
+from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors, skeleton
+from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.study.running import is_from, quietly, run_all, with_names
 
 
@@ -82,9 +83,11 @@ def stability(
         raise ValueError(f"threshold must be a share of at most 1, such as 0.6, not {threshold}.")
     table = search_table(data, node_names=node_names, types=types, levels=levels)
     run = with_names(run, table.labels)
+    knowledge = read_knowledge(run.keywords.get("background_knowledge"), table.names)
     size = max(1, round(fraction * table.rows))
 
-    jobs = [(run, table, size, seed) for seed in np.random.default_rng(rng).integers(2**63, size=resamples)]
+    seeds = np.random.default_rng(rng).integers(2**63, size=resamples)
+    jobs = [(run, table, size, seed, knowledge.joined) for seed in seeds]
     with warnings.catch_warnings():  # Under a backend of threads, the jobs' own blocks can end in any order.
         outcomes = run_all(_search_subsample, jobs, "Subsamples", n_jobs=n_jobs, show_progress=show_progress)
     if warned := [messages for _, messages in outcomes if messages]:
@@ -98,15 +101,19 @@ def stability(
     return StabilityDiscovery(
         f"Stability over {resamples} subsamples",
         table,
-        _consensus(graphs, threshold),
+        _consensus(graphs, shares, threshold),
         evidence=shares,
+        knowledge=knowledge,
     )
 
 
-def _search_subsample(search: partial, table: Table, size: int, seed: int) -> tuple[np.ndarray, list[str]]:
+def _search_subsample(
+    search: partial, table: Table, size: int, seed: int, required: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
     """The marks found on one subsample, and the warnings, which a worker could not show to the user."""
     rows = np.sort(np.random.default_rng(seed).choice(table.rows, size, replace=False))
     sample: Any = table.sample(rows)
+    untested = untestable_pairs(sample)
     if not is_from("causallearn_kernels", search):
         sample = sample.values if is_from("causallearn", search) else table.sample_frame(rows)
     with warnings.catch_warnings(record=True) as caught:
@@ -116,7 +123,9 @@ def _search_subsample(search: partial, table: Table, size: int, seed: int) -> tu
         except ValueError as error:
             error.add_note(f"The search ran on {size} of the {table.rows} rows. For more, raise fraction=.")
             raise
-    marks = found_marks(result, table.labels)
+    if isinstance(result, Discovery):
+        untested |= skeleton(marks_over(np.array(result.names)[np.argwhere(result.untested)].tolist(), table.labels))
+    marks = np.where(untested & ~required, NONE, found_marks(result, table.labels))
     return marks.astype(np.int8), list(dict.fromkeys(str(warning.message) for warning in caught))
 
 
@@ -133,16 +142,15 @@ def _shares(graphs: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def _consensus(graphs: np.ndarray, threshold: float) -> np.ndarray:
-    """The edges that reach the threshold, with each mark that reaches it too and has a majority at its end."""
-    support = skeleton(graphs).mean(axis=0)
-    marks = np.where(support >= threshold, CIRCLE, NONE)
-    for mark in (TAIL, ARROW):
-        share = (graphs == mark).mean(axis=0)
-        marks[(share >= threshold) & (2 * share > support)] = mark
-    # Arrows that won in different subsamples can close a cycle that none of them had.
-    on_cycle = directed(marks) & ancestors(directed(marks)).T
-    marks[on_cycle | on_cycle.T] = CIRCLE
-    if not (graphs == CIRCLE).any():  # Only FCI can leave one end open. Other searches leave the edge undirected.
-        marks[(marks == CIRCLE) | (marks.T == CIRCLE)] = TAIL
+def _consensus(graphs: np.ndarray, shares: dict[str, np.ndarray], threshold: float) -> np.ndarray:
+    """The edges that reach the threshold, with the arrowheads of a column that reaches it too and has a majority."""
+
+    def wins(share: np.ndarray) -> np.ndarray:
+        return (share >= threshold) & (2 * share > shares["support"])
+
+    forward = wins(shares["forward"])
+    forward &= ~ancestors(forward).T  # Arrows that won in different subsamples can close a cycle that none of them had.
+    marks = np.where(shares["support"] >= threshold, CIRCLE if (graphs == CIRCLE).any() else TAIL, NONE)
+    marks[forward.T | wins(shares["bidirected"])] = ARROW
+    marks[forward & wins((graphs == TAIL).mean(axis=0))] = TAIL  # FCI may leave an arrow's start open.
     return marks

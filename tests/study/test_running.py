@@ -44,6 +44,19 @@ def test_workers_change_no_result_and_use_one_blas_thread(backend):
     assert (os.getpid() in processes) == (backend["backend"] == "threading")
 
 
+def test_the_multiprocessing_backend_gives_the_same_result():
+    expected = study()
+    with joblib.parallel_config(backend="multiprocessing"):
+        pd.testing.assert_frame_equal(study(n_jobs=2), expected)
+
+
+def test_a_program_without_a_console(monkeypatch):
+    expected = study()
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", None)
+    pd.testing.assert_frame_equal(study(), expected)
+
+
 def test_a_dask_cluster_gives_the_same_result():
     expected = study()
     loopback = {

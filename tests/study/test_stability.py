@@ -54,6 +54,7 @@ def test_shares_are_counted_per_edge_and_direction(data):
         ([["a --> b"], ["a o-> b"]], 0.6, ["a o-> b"]),
         ([["a o-> b"], ["b o-> a"]], 0.6, ["a o-o b"]),
         ([["a --> b"], []], 0.6, []),
+        ([["a --> b"]] * 3 + [["a <-> b"], ["a --- b"], []], 0.6, ["a --- b"]),
         (
             [["a --> b", "b --> c"], ["b --> c", "c --> a"], ["c --> a", "a --> b"]],
             0.6,
@@ -63,6 +64,22 @@ def test_shares_are_counted_per_edge_and_direction(data):
 )
 def test_the_graph_shows_only_what_the_subsamples_agree_on(data, graphs, threshold, expected):
     assert written(ck.stability(scripted(*graphs), data, resamples=6, threshold=threshold)) == expected
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("search", "options"), [(ck.kcl, {}), (ck.pc, {}), (pc, {"indep_test": "hscic"})])
+def test_an_untested_edge_earns_no_support(data, search, options):
+    forms = data.assign(a=data["a"][:300], b=data["b"][300:])
+    support = ck.stability(search, forms, resamples=3, **options).support
+    assert (support.loc["a", "b"], support.loc["a", "c"]) == (0, 1)
+
+
+def test_an_edge_that_the_search_marks_as_untested_earns_no_support(data):
+    def search(sample):
+        untested = np.eye(3, k=2, dtype=bool)
+        return ck.Discovery("any", as_table(sample), np.eye(3) - 1, untested=untested)
+
+    assert ck.stability(search, data, resamples=2).support.to_numpy().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
 
 def test_subsamples_differ_and_repeat_no_row_and_keep_the_whole_tables_levels():

@@ -96,7 +96,9 @@ def test_searches(name, data):
         assert found.names == tuple(data.columns)
         assert ((found.marks != 0) == (found.marks.T != 0)).all()
         assert not has_cycle(directed(found.marks))
-        assert not found.edges.isna().any(axis=None)
+        tested = found.edges[~found.edges["untested"]] if "untested" in found.edges else found.edges
+        assert not tested.drop(columns="strength").isna().any(axis=None)
+        assert found.edges["strength"].dropna().between(0, 1).all()
 
 
 @pytest.mark.parametrize("name", TESTS)

@@ -1,7 +1,8 @@
 """The result of every search."""
 
 import html
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -14,10 +15,12 @@ from causallearn.graph.GraphClass import CausalGraph
 
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.data.table import Table, position
-from causallearn_kernels.graph import export
+from causallearn_kernels.data.threads import one_blas_thread
+from causallearn_kernels.graph import adjustment, export
 from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.graph.marks import directed, edge_list, has_cycle
+from causallearn_kernels.graph.marks import CIRCLE, directed, edge_list, has_cycle
 from causallearn_kernels.host.graphs import to_causal_graph
+from causallearn_kernels.search.strengths import edge_strengths
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,7 +45,7 @@ class Discovery:
     method
         The search's name, for display.
     table
-        The data. Only its names, types and number of rows are kept.
+        The data. Only its names, types, number of rows and each edge's sign and strength are kept.
     marks
         `marks[i, j]` is the mark at i: -1 a tail, 1 an arrowhead, 2 a circle, 0 no edge.
     evidence
@@ -54,6 +57,8 @@ class Discovery:
     """
 
     _DETAILS: tuple[str, ...] = ()
+    # Whether every collider has its arrows, so that open edges form none.
+    _SHOWS_COLLIDERS = True
     _separating_sets: Mapping[tuple[int, int], tuple[int, ...]] | None = None
 
     def __init__(
@@ -75,6 +80,12 @@ class Discovery:
         self._knowledge = knowledge
         if untested is not None:
             self._evidence["untested"] = (untested | untested.T) & (self.marks != 0)
+        with one_blas_thread():
+            for column, matrix in edge_strengths(table, self.marks, self._parents(), self.untested).items():
+                self._evidence.setdefault(column, matrix)
+
+    def _parents(self) -> np.ndarray:
+        return directed(self.marks)
 
     def __getstate__(self) -> dict[str, Any]:
         # Cached tables and graphs would tie the pickle to one release of pandas or causal-learn.
@@ -102,7 +113,7 @@ class Discovery:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        """One row per edge: `source`, `target`, `kind`, then the search's evidence."""
+        """One row per edge: `source`, `target`, `kind`, the search's evidence, `sign`, `strength` and `rows`."""
         edges = edge_list(self.marks)
         sources, targets = (np.array([edge[end] for edge in edges], dtype=int) for end in (0, 1))
         names = np.array(self.names, dtype=object)
@@ -120,6 +131,56 @@ class Discovery:
         """The graph as causal-learn's `GeneralGraph`."""
         return self.cg.G
 
+    def adjustment_sets(self, cause: Any, outcome: Any) -> list[set[Any]]:
+        """What to adjust for, to estimate the total effect of `cause` on `outcome`.
+
+        Returns
+        -------
+        list of sets of columns
+            One for each way in which the open edges at the cause may point. The estimates under them give the range
+            of the effect. A reading in which the outcome comes first has no set, and a warning says that the range
+            then includes 0.
+
+        Raises
+        ------
+        ValueError
+            If a hidden cause or an untested edge may leave no valid set.
+
+        Examples
+        --------
+        >>> import causallearn_kernels as ck
+        >>> data, _ = ck.simulate("linear", graph=[("age", "sport"), ("sport", "pulse"), ("pulse", "health")])
+        >>> ck.pc(data).adjustment_sets("sport", "health")
+        [set(), {'age'}, {'pulse'}]
+        """
+        x, y = position(self.labels, cause), position(self.labels, outcome)
+        if x == y:
+            raise ValueError(f"The cause and the outcome must be two columns, and both are {cause!r}.")
+        self._refuse_untested(x, range(len(self.names)))
+        sets = adjustment.adjustment_sets(
+            self.marks,
+            x,
+            y,
+            self.names,
+            shows_colliders=self._SHOWS_COLLIDERS and not self.untested.any(),
+            is_pag="FCI" in self.method or bool((self.marks == CIRCLE).any()),
+        )
+        self._refuse_untested(y, [k for members in sets for k in members or ()])
+        if None in sets:
+            warnings.warn(
+                f"In {'some readings of ' * (len(sets) > 1)}this graph, {cause!r} cannot cause {outcome!r}. The effect "
+                "is then 0, and no set stands for that.",
+                stacklevel=2,
+            )
+        return [{self.labels[k] for k in members} for members in sets if members is not None]
+
+    def _refuse_untested(self, node: int, others: Iterable[int]) -> None:
+        if names := [self.names[k] for k in others if self.untested[node, k]]:
+            raise ValueError(
+                f"No set is sure to be valid, since the data could not test the edge between {self.names[node]!r} and "
+                f"{names[0]!r}. Drop {names[0]!r} if it can play no part, or collect rows in which both vary freely."
+            )
+
     def to_networkx(self) -> nx.DiGraph:
         """The graph on the table's own labels, and with `kind` and the evidence on each arc.
 
@@ -134,7 +195,8 @@ class Discovery:
             listed = ", ".join(unsettled["source"] + " " + unsettled["kind"] + " " + unsettled["target"])
             raise ValueError(
                 f"The graph is no DAG, since these edges have no single direction: {listed}. If you know their "
-                "directions, search again with background_knowledge=ck.knowledge(required=[(cause, effect)])."
+                "directions, search again with background_knowledge=ck.knowledge(required=[(cause, effect)]). "
+                "To estimate an effect in spite of them, use .adjustment_sets(cause, outcome)."
             )
         if has_cycle(directed(self.marks)):
             raise ValueError(f"The graph is no DAG, since it has the cycle {nx.find_cycle(self.to_networkx())}.")
@@ -199,8 +261,8 @@ class Discovery:
 
     def _readable_edges(self) -> pd.DataFrame:
         table = self.edges.drop(columns=[] if self.untested.any() else ["untested"], errors="ignore").map(_brief)
-        table.insert(1, "kind", table.pop("kind"))
-        return table
+        first = [column for column in ("source", "kind", "target", "sign", "strength") if column in table]
+        return table[[*first, *table.columns.drop(first)]]
 
 
 class ConstraintDiscovery(Discovery):
@@ -241,6 +303,7 @@ class ScoreDiscovery(Discovery):
     """
 
     _DETAILS: tuple[str, ...] = ("dag", "bic", "search", "exact")
+    _SHOWS_COLLIDERS = False
 
     def __init__(
         self,
@@ -253,10 +316,14 @@ class ScoreDiscovery(Discovery):
         search: str,
         **shared: Unpack[Shared],
     ) -> None:
-        super().__init__(method, table, marks, **shared)
-        self.dag: nx.DiGraph = nx.empty_graph(self.labels, nx.DiGraph)
-        self.dag.add_edges_from((self.labels[i], self.labels[j]) for i, j in np.argwhere(dag))
+        self.dag: nx.DiGraph = nx.empty_graph(table.labels, nx.DiGraph)
+        self.dag.add_edges_from((table.labels[i], table.labels[j]) for i, j in np.argwhere(dag))
         self.bic, self.search, self.exact = bic, search, search == "exhaustive"
+        super().__init__(method, table, marks, **shared)
+
+    def _parents(self) -> np.ndarray:
+        # Most of a node's parents may have open edges, and would confound those with firm arrows.
+        return nx.to_numpy_array(self.dag, dtype=bool)
 
 
 class ScoreShared(Shared):
@@ -314,6 +381,7 @@ class StabilityDiscovery(Discovery):
     """The result of `stability`. `support` and `direction` have the shares for all pairs, kept or not."""
 
     _DETAILS = ("support", "direction")
+    _SHOWS_COLLIDERS = False
 
     @cached_property
     def support(self) -> pd.DataFrame:

@@ -88,12 +88,7 @@ def _looks_discrete(values: np.ndarray) -> bool:
     if len(pd.unique(values[: 8 * MAX_DISCRETE_VALUES])) > MAX_DISCRETE_VALUES + 1:
         return False
     observed = values[~np.isnan(values)]
-    return has_few_values(len(pd.unique(observed)), len(observed))
-
-
-def has_few_values(distinct: int, rows: int) -> bool:
-    """Whether numbers with this many distinct values in this many rows count as discrete."""
-    return distinct <= min(MAX_DISCRETE_VALUES, max(2, rows // 2))
+    return len(pd.unique(observed)) <= min(MAX_DISCRETE_VALUES, max(2, len(observed) // 2))
 
 
 def combinations_of(codes: Iterable[np.ndarray], rows: int) -> np.ndarray:

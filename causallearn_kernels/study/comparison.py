@@ -12,13 +12,14 @@ import pandas as pd
 from causallearn_kernels.api.edge_sets import found_marks
 from causallearn_kernels.data.frames import as_columns
 from causallearn_kernels.data.options import check_choice
-from causallearn_kernels.study.metrics import METRICS, observed_truth, score_marks, true_marks
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.study.metrics import METRICS, ORDER_METRICS, observed_truth, score_marks, true_marks
 from causallearn_kernels.study.running import is_from, quietly, run_all, with_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HEADLINE = ("shd", "adjacency_f1", "arrowhead_f1", "seconds")
+HEADLINE = ("shd", "adjacency_f1", "arrowhead_f1", *ORDER_METRICS, "seconds")
 
 
 def compare(
@@ -37,7 +38,8 @@ def compare(
         Functions of the data, by name. Each returns anything that `metrics` reads. It gets its own copy of the data,
         as an array if it is one of causal-learn's functions or a ``functools.partial`` of one.
     problems
-        Pairs of data and true graph by name, as `simulate` returns them. With None for the graph, a run is only timed.
+        Pairs of data and true graph by name, as `simulate` returns them. The truth may also be
+        ``ck.knowledge(tiers=...)``, which no method sees, or None, to time the runs only.
     against
         "dag" or "class"; see `metrics`.
     show_progress
@@ -68,14 +70,20 @@ def compare(
     searches = {name: quietly(method) for name, method in methods.items()}
     prepared = {name: _prepare(name, problem, against) for name, problem in problems.items()}
     pairs = [(method, problem) for problem in problems for method in methods]
-    jobs = [(searches[method], *prepared[problem], against) for method, problem in pairs]
+    jobs = [(searches[method], *prepared[problem]) for method, problem in pairs]
     outcomes = run_all(_attempt, jobs, "Comparing", n_jobs=n_jobs, show_progress=show_progress)
-    rows = [{"method": m, "problem": p, **outcome} for (m, p), outcome in zip(pairs, outcomes, strict=True)]
-    return pd.DataFrame(rows, columns=["method", "problem", *METRICS, "sid_note", "seconds", "error"])
+    rows = []
+    for (method, problem), outcome in zip(pairs, outcomes, strict=True):
+        if "marks" in outcome:  # Scored here, since SID's library hangs in a forked worker.
+            outcome |= score_marks(outcome.pop("marks"), prepared[problem][2], against)
+        rows.append({"method": method, "problem": problem, **outcome})
+    tiered = [isinstance(truth, Knowledge) for _, _, truth in prepared.values()]
+    measures = [*METRICS, "sid_note"] * (not all(tiered)) + [*ORDER_METRICS] * any(tiered)
+    return pd.DataFrame(rows, columns=["method", "problem", *measures, "seconds", "error"])
 
 
 def summarise(
-    results: pd.DataFrame, measures: Sequence[str] = HEADLINE, *, by: str | Sequence[str] = "method"
+    results: pd.DataFrame, measures: Sequence[str] | None = None, *, by: str | Sequence[str] = "method"
 ) -> pd.DataFrame:
     """The mean of each measure over the problems, and its standard error.
 
@@ -84,7 +92,7 @@ def summarise(
     results
         The table from `compare`, to which you may add columns.
     measures
-        The columns to average. Runs in which one is undefined are left out of its mean.
+        The columns to average; by default the main ones. Runs in which one is undefined are left out of its mean.
     by
         The columns to group by.
 
@@ -101,14 +109,14 @@ def summarise(
     """
     groups = results.groupby([check_choice("by", key, list(results)) for key in _listed(by)], sort=False)
     summary = {"runs": groups.size(), "errors": groups["error"].count()}
-    for measure in _listed(measures):
+    for measure in _measures(results, measures):
         values = groups[check_choice("measures", measure, list(results.select_dtypes("number")))]
         summary |= {measure: values.mean(), f"{measure}_se": values.sem()}
     return pd.DataFrame(summary)
 
 
 def plot_comparison(
-    results: pd.DataFrame, measures: Sequence[str] = HEADLINE, *, by: str | Sequence[str] = "method"
+    results: pd.DataFrame, measures: Sequence[str] | None = None, *, by: str | Sequence[str] = "method"
 ) -> "Figure":
     """Plot the summary: a panel per measure, with each group's mean and one standard error to either side.
 
@@ -122,7 +130,7 @@ def plot_comparison(
     """
     import matplotlib.pyplot as plt
 
-    summary, measures = summarise(results, measures, by=by), _listed(measures)
+    summary, measures = summarise(results, measures, by=by), _measures(results, measures)
     labels = [
         ", ".join(map(str, group)) + (f" ({errors} failed)" if errors else "")
         for group, errors in zip(summary.index.to_frame().to_numpy(), summary["errors"], strict=True)
@@ -153,16 +161,20 @@ def _prepare(name: Hashable, problem: Any, against: str) -> tuple[Any, list[Hash
         raise ValueError(f"In problem {name!r}, the true graph does not fit the data's columns. {error}") from None
 
 
-def _attempt(search: partial, data: Any, columns: list[Hashable], truth: Any, against: str) -> dict[str, Any]:
+def _attempt(search: partial, data: Any, columns: list[Hashable], truth: Any) -> dict[str, Any]:
     try:
         own_copy = np.array(data, dtype=float) if is_from("causallearn", search) else deepcopy(data)
         search = with_names(search, columns)
         start = time.perf_counter()
         result = search(own_copy)
         outcome = {"seconds": time.perf_counter() - start}
-        return outcome if truth is None else outcome | score_marks(found_marks(result, columns), truth, against)
+        return outcome if truth is None else outcome | {"marks": found_marks(result, columns)}
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
+
+
+def _measures(results: pd.DataFrame, chosen: str | Sequence[str] | None) -> list[str]:
+    return [name for name in HEADLINE if name in results] if chosen is None else _listed(chosen)
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:

@@ -6,14 +6,17 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 from causallearn_kernels.api.discovery import Discovery
 from causallearn_kernels.api.edge_sets import EdgeList, found_marks, marks_over, plain_graph, read_graph
 from causallearn_kernels.data.frames import default_names
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.graph.export import to_networkx
+from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import ARROW, TAIL, arrowheads, directed, skeleton
 from causallearn_kernels.graph.orientation import cpdag
+from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.study.sid import UndefinedSID, is_dag, sid_range
 
 METRICS = (
@@ -22,6 +25,7 @@ METRICS = (
     "sid_low",
     "sid_high",
 )
+ORDER_METRICS = ("arrows_with_order", "arrows_against_order", "open_between_tiers")
 
 
 def metrics(found: Any, truth: Any, *, against: str = "dag", node_names: Sequence[Any] | None = None) -> dict[str, Any]:
@@ -35,6 +39,7 @@ def metrics(found: Any, truth: Any, *, against: str = "dag", node_names: Sequenc
     truth
         A graph in any of those forms. If networkx nodes have the attribute ``hidden=True``, the truth is the maximal
         ancestral graph of the others, in which a hidden common cause shows as ``<->``.
+        Or only an order, as ``ck.knowledge(tiers=...)``.
     against
         "dag" takes both graphs as they are. "class" first replaces each one that is a DAG by its CPDAG, so that
         a direction which independence cannot reveal is neither owed nor rewarded. SID is the same for both.
@@ -52,6 +57,9 @@ def metrics(found: Any, truth: Any, *, against: str = "dag", node_names: Sequenc
 
         A value that is undefined, such as the precision of no arrowheads, is NaN.
 
+        Against tiers there are three counts instead, of the edges between different tiers: ``arrows_with_order``,
+        ``arrows_against_order`` and ``open_between_tiers``.
+
     Examples
     --------
     >>> import networkx as nx
@@ -67,6 +75,8 @@ def metrics(found: Any, truth: Any, *, against: str = "dag", node_names: Sequenc
 def observed_truth(truth: Any, against: str) -> Any:
     """The true graph of the observed nodes."""
     check_choice("against", against, ("dag", "class"))
+    if isinstance(truth, BackgroundKnowledge):
+        return truth
     if not (isinstance(truth, nx.DiGraph) and any(nx.get_node_attributes(truth, "hidden").values())):
         return plain_graph(truth)
     if against == "class":
@@ -74,7 +84,9 @@ def observed_truth(truth: Any, against: str) -> Any:
     return _ancestral_graph(truth)
 
 
-def true_marks(truth: Any, columns: Sequence[Hashable]) -> np.ndarray:
+def true_marks(truth: Any, columns: Sequence[Hashable]) -> np.ndarray | Knowledge:
+    if isinstance(truth, BackgroundKnowledge):
+        return read_knowledge(truth, list(map(str, columns)))
     if not isinstance(truth, EdgeList) and len(nodes := read_graph(truth)[1]) != len(columns):
         raise _different_nodes(columns, nodes)
     return marks_over(truth, columns)
@@ -89,7 +101,11 @@ def _covering(found: Any, columns: Sequence[Hashable]) -> Any:
 
 def _columns(found: Any, truth: Any) -> Sequence[Hashable]:
     """The variables, as far as the two graphs tell them."""
-    own, true = read_graph(found)[1], read_graph(truth)[1]
+    own = read_graph(found)[1]
+    if isinstance(truth, BackgroundKnowledge):  # A networkx graph may lack its isolated nodes.
+        tiered = [node.get_name() for node in truth.tier_value_map if isinstance(found, nx.Graph)]
+        return list({str(node): node for node in (*tiered, *own)}.values())
+    true = read_graph(truth)[1]
     for matrix, pairs, named in ((found, truth, true), (truth, found, own)):
         if isinstance(matrix, np.ndarray) and isinstance(pairs, EdgeList):
             if not set(named) <= set(range(len(matrix))):
@@ -114,7 +130,11 @@ def _different_nodes(found: Sequence[Hashable], true: Sequence[Hashable]) -> Val
     )
 
 
-def score_marks(found: np.ndarray, truth: np.ndarray, against: str) -> dict[str, Any]:
+def score_marks(found: np.ndarray, truth: np.ndarray | Knowledge, against: str) -> dict[str, Any]:
+    if isinstance(truth, Knowledge):
+        in_order, arrows = truth.forbidden.T & ~truth.forbidden, arrowheads(found) & ~arrowheads(found).T
+        edges = arrows, arrows.T, skeleton(found) & ~arrows & ~arrows.T
+        return {name: int((which & in_order).sum()) for name, which in zip(ORDER_METRICS, edges, strict=True)}
     try:
         sid: tuple[float, float] = sid_range(found, truth)
         note = None

@@ -99,7 +99,7 @@ def stability(
     graphs = np.array([marks for marks, _ in outcomes])
     shares = _shares(graphs)
     return StabilityDiscovery(
-        f"Stability over {resamples} subsamples",
+        f"Stability{' of FCI' * (getattr(run.func, '__name__', '') == 'fci')} over {resamples} subsamples",
         table,
         _consensus(graphs, shares, threshold),
         evidence=shares,

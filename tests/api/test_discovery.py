@@ -111,5 +111,5 @@ def test_drawing_on_given_axes():
 def test_a_graph_without_edges(tmp_path):
     empty = discovery(np.zeros((6, 6), dtype=int))
     assert repr(empty) == "Test: 6 variables, 5,000 rows, 0 edges"
-    assert list(empty.edges) == ["source", "target", "kind", "weight"]
+    assert list(empty.edges) == ["source", "target", "kind", "weight", "sign", "strength", "rows"]
     assert len(empty.draw(tmp_path / "graph.png").texts) == len(empty.to_dag()) == 6

@@ -39,6 +39,7 @@ def test_a_label_wins_over_a_position(labels):
     assert [set(edge) for edge in found.dag.edges] == [{first, second}]
     assert ck.OCDScore(data).fit(second, [first]).bic == ck.OCDScore(data.to_numpy()).fit(1, [0]).bic
     assert ck.metrics(found, [(first, second)])["adjacency_f1"] == 1
+    assert ck.pc(data).separating_set(first, third) == ()
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: type(form).__name__)

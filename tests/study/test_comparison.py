@@ -89,3 +89,19 @@ def test_summary_and_plot_show_means_and_standard_errors(tmp_path):
     plt.close(figure)
     with pytest.raises(ValueError, match="Choose from 'shd'"):
         ck.summarise(results, "SHD")
+
+
+def test_tiers_as_the_truth():
+    tiers = ck.knowledge(tiers=[["a", "b"], ["c", "d"], ["e", "alone"]])
+    found = nx.DiGraph([("a", "b"), ("a", "c"), ("b", "e"), ("e", "d"), ("b", "d"), ("d", "b"), ("free", "a")])
+    counts = {"arrows_with_order": 2, "arrows_against_order": 1, "open_between_tiers": 1}
+    assert ck.metrics(found, tiers) == counts
+    data = {name: [1, 2] for name in [*found, "alone"]}
+    results = ck.compare({"given": lambda _: found}, {"real": (data, tiers)})
+    assert list(results) == ["method", "problem", *counts, "seconds", "error"]
+    assert ck.summarise(results).loc["given", list(counts)].to_dict() == counts
+    assert len(ck.plot_comparison(results).axes) == 4
+    both = ck.compare({"given": lambda _: found}, {"real": (data, tiers), "known": (data, list(found.edges))})
+    assert both[["shd", "arrows_with_order"]].fillna(-1).to_numpy().tolist() == [[-1, 2], [0, -1]]
+    with pytest.raises(ValueError, match="'alone'"):
+        ck.compare({"PC": ck.pc}, {"real": ({"a": [1, 2]}, ck.knowledge(tiers=["a", "alone"]))})

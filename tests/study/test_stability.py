@@ -38,7 +38,7 @@ def test_shares_are_counted_per_edge_and_direction(data):
     graphs = [["c --> a", "a --> b"]] * 6 + [["a --> c"]] * 2 + [["a <-> c"], []]
     found = ck.stability(scripted(*graphs), data, resamples=10)
     edge = found.edges.set_index(["source", "target"]).loc["c", "a"]
-    assert edge.tolist() == ["-->", 0.9, 0.6, 0.2, 0.1, 0.0]
+    assert edge.tolist()[:6] == ["-->", 0.9, 0.6, 0.2, 0.1, 0.0]
     assert found.support.loc["a", "c"] == found.support.loc["c", "a"] == 0.9
     assert (found.direction.loc["a", "b"], found.direction.loc["b", "a"]) == (0.6, 0)
     assert written(ck.stability(scripted(*graphs), data, resamples=10, threshold=0.8)) == ["a --- c"]

@@ -39,7 +39,7 @@ def adjustment_sets(
     found: list[frozenset[int] | None] = []
     for reading in [marks] if is_pag else _readings(marks, cause, names, shows_colliders):
         parents = frozenset(np.flatnonzero(reading[cause] == ARROW).tolist())
-        if outcome in parents:
+        if directed(reading)[outcome, cause]:
             found.append(None)
         elif is_pag or (reading[list(parents), cause] == ARROW).any():
             found.append(_despite_hidden_causes(reading, cause, outcome, names, is_pag))

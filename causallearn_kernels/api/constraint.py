@@ -10,6 +10,7 @@ from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_choice, check_count
 from causallearn_kernels.data.screening import search_table
 from causallearn_kernels.data.table import Levels, Types
+from causallearn_kernels.graph.marks import CIRCLE
 from causallearn_kernels.search.constraint.fci import run_fci
 from causallearn_kernels.search.constraint.pc import ColliderPriority, ColliderRule, run_pc
 
@@ -141,4 +142,4 @@ def fci(
     problem = ConstraintProblem(fci, table, alpha, max_k, background_knowledge, test_options)
     with problem.testing(show_progress, verbose, n_jobs) as test:
         marks = run_fci(test, problem.knowledge, longest)
-    return problem.result(marks, test)
+    return problem.result(marks, test, CIRCLE)

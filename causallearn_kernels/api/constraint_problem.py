@@ -1,6 +1,7 @@
 """What PC, FCI and KCL share: checking the options, testing in a canonical column order, and wrapping the result."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any
@@ -12,16 +13,23 @@ from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_alpha, check_count
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.graph.marks import NONE, reorder
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.graph.marks import NONE, TAIL, reorder, unshielded_triples
 from causallearn_kernels.host.any_test import make_test
+from causallearn_kernels.host.cit import HSCIC, NAMED_IN_WARNING, describe_undecided
 from causallearn_kernels.host.knowledge import read_knowledge
+from causallearn_kernels.independence.additive import AdditiveScreen
+from causallearn_kernels.independence.power import complete_rows
 from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.colliders import Triple, weigh_triples
 from causallearn_kernels.search.constraint.skeleton import pairs
 from causallearn_kernels.search.constraint.workers import Given
 from causallearn_kernels.search.progress import progress_bar
 
 # The record of tests grows with the square of this.
 MAX_COLUMNS = 500
+# Beyond this many cells, the columns' functions outgrow the test's cache and a search takes hours.
+MAX_CELLS = 25_000_000
 
 
 class ConstraintProblem:
@@ -44,6 +52,11 @@ class ConstraintProblem:
             raise ValueError(
                 f"{self._method} is limited to {MAX_COLUMNS:,} columns, since it tests every pair, and the data has "
                 f"{table.width:,}. Select the columns of interest first."
+            )
+        if table.values.size > MAX_CELLS:
+            raise ValueError(
+                f"{self._method} is limited to {MAX_CELLS:,} cells, and the data has {table.rows:,} rows of "
+                f"{table.width:,} columns. Use a random sample, such as data.sample({MAX_CELLS // table.width})."
             )
         self.order = table.canonical_order()
         self.knowledge = read_knowledge(background_knowledge, table.names).select(self.order)
@@ -68,16 +81,26 @@ class ConstraintProblem:
                 first, second, *rest = (names[order[k]] for k in (x, y, *given))
                 bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
 
-        cache = TestCache(ask, len(order), self.alpha, self.max_k, report, n_jobs)
+        screen = AdditiveScreen(self.table, order) if isinstance(test, HSCIC) else None
+        cache = TestCache(ask, self.knowledge, self.alpha, self.max_k, screen, report, n_jobs)
         with one_blas_thread(), progress_bar(show_progress, f"{self._method}, tests") as bar:
             yield cache
 
-    def result(self, marks: np.ndarray, cache: TestCache, **evidence: np.ndarray) -> ConstraintDiscovery:
-        """The search's matrices as a result in the user's order."""
+    def result(
+        self, marks: np.ndarray, cache: TestCache, open_mark: int = TAIL, **evidence: np.ndarray
+    ) -> ConstraintDiscovery:
+        """The search's matrices as a result in the user's order. An untested pair gets `open_mark` at both ends."""
         order, back = self.order, np.argsort(self.order)
+        untested = cache.untested & ~self.knowledge.excluded
+        marks = np.where(untested & (marks == NONE), open_mark, marks)
+        self._warn_of_undecided(marks, cache, untested)
+        rows = np.zeros(marks.shape, dtype=int)
+        for x, y in pairs(marks != NONE):
+            rows[x, y] = rows[y, x] = complete_rows(self.table, tuple(order[k] for k in (x, y, *cache.best_set(x, y))))
+        evidence = {"pvalue": cache.largest, **evidence, "rows": rows}
         apart = pairs(cache.separated & (marks == NONE))
         sets = {(order[x], order[y]): [order[k] for k in cache.best_set(x, y)] for x, y in apart}
-        columns = {name: reorder(matrix, back) for name, matrix in {"pvalue": cache.largest, **evidence}.items()}
+        columns = {name: reorder(matrix, back) for name, matrix in evidence.items()}
         return ConstraintDiscovery(
             self._method,
             self.table,
@@ -85,4 +108,36 @@ class ConstraintProblem:
             evidence=columns,
             knowledge=self.knowledge.select(back.tolist()),
             separating_sets=sets,
+            untested=reorder(untested, back),
         )
+
+    def _warn_of_undecided(self, marks: np.ndarray, cache: TestCache, untested: np.ndarray) -> None:
+        """One warning for all the edges that may owe their place to a test that could not tell."""
+        order = self.order
+        kept = [
+            (min(order[x], order[y]), max(order[x], order[y]), [order[k] for k in given], untested[x, y])
+            for (x, y), given in cache.undecided.items()
+            if marks[x, y] != NONE
+        ]
+        if kept:
+            blind = sorted((x, y) for x, y, _, is_untested in kept if is_untested)
+            # Untested pairs are named anyway, so one reason serves for them all.
+            explained = sorted(entry for entry in kept if not entry[3] or entry[:2] == blind[0])[:NAMED_IN_WARNING]
+            reasons = dict.fromkeys(self.test.obstacle(*entry[:3]) for entry in explained)
+            warnings.warn(describe_undecided(self.table, list(reasons), blind), stacklevel=4)
+
+
+def weigh_skeleton(
+    table: Table, adjacent: np.ndarray, separating_sets: Mapping[tuple[int, int], Given] | None = None
+) -> list[Triple]:
+    """The default test's evidence on the unshielded triples of any skeleton, such as that of a DAG found by a score.
+
+    `separating_sets` are candidates, by pair. A triple whose ends no set separates is left out.
+    """
+    test, width = HSCIC(table), table.width
+    cache = TestCache(test, Knowledge.none(width), screen=AdditiveScreen(table, range(width)))
+    ends = {(x, y) for x, _, y in unshielded_triples(adjacent)}
+    offered = {(min(pair), max(pair)): [given] for pair, given in (separating_sets or {}).items()}
+    with one_blas_thread():
+        cache.run({pair: sets for pair, sets in offered.items() if pair in ends})
+        return weigh_triples(adjacent, cache)

@@ -38,20 +38,28 @@ def apply_knowledge(marks: np.ndarray, knowledge: Knowledge) -> np.ndarray:
     return orient(marks, knowledge.forbidden.T & ~knowledge.forbidden)
 
 
-def meek(marks: np.ndarray, knowledge: Knowledge | None = None) -> np.ndarray:
+def meek(
+    marks: np.ndarray,
+    knowledge: Knowledge | None = None,
+    *,
+    unsure: np.ndarray | bool = False,
+    barred: np.ndarray | bool = False,
+) -> np.ndarray:
     """Apply `knowledge`, then Meek's (1995) four rules until none applies.
 
     The arrowheads of `<->` count as arrowheads, and the edge counts as no directed path. A pair that is apart only
-    because knowledge excludes it says nothing about colliders, so it triggers no rule.
+    because knowledge excludes it says nothing about colliders, so it triggers no rule. Nor does an `unsure`
+    one. No rule draws a `barred` arrow.
     """
     knowledge = knowledge or Knowledge.none(len(marks))
-    apart = ~(skeleton(marks) | knowledge.excluded | np.eye(len(marks), dtype=bool))
+    apart = ~(skeleton(marks) | knowledge.excluded | unsure | np.eye(len(marks), dtype=bool))
     marks = apply_knowledge(marks, knowledge)
+    allowed = ~(knowledge.forbidden | barred)
     while undirected(marks).any():
         before = marks
         # Rule 2 goes first and for paths of any length: it follows from acyclicity, the others from tests that can err.
-        marks = orient(marks, ancestors(directed(marks)) & ~knowledge.forbidden)
-        marks = orient(marks, _avoid_new_colliders(marks, apart) & ~knowledge.forbidden)
+        marks = orient(marks, ancestors(directed(marks)) & allowed)
+        marks = orient(marks, _avoid_new_colliders(marks, apart) & allowed)
         if (marks == before).all():
             break
     return marks

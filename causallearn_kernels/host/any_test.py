@@ -72,10 +72,14 @@ def _check_suitable(table: Table, name: str, options: dict[str, Any]) -> None:
 
 
 class _Checked(CIT_Base):
-    """Another test, which is spared constant columns and may not answer NaN: a search would keep the edge silently."""
+    """Another test, which is spared constant columns and may not answer NaN.
+
+    NaN from here means that missing cells leave too few rows, or no variation in X or Y.
+    """
 
     def __init__(self, test: CIT_Base, table: Table) -> None:
-        self._test, self._names = test, table.names
+        self._test, self._table = test, table
+        self._has_gaps = bool(np.isnan(table.values).any())
         self.method = getattr(test, "method", None) or type(test).__name__
         self._constant = set() if self.method == "d_separation" else set(constant_columns(table))
 
@@ -83,8 +87,16 @@ class _Checked(CIT_Base):
         if self._constant & {X, Y}:
             return 1.0
         given = [k for k in (() if condition_set is None else condition_set) if k not in self._constant]
+        if self._has_gaps and self.method != "d_separation":
+            values = self._table.values[:, [X, Y, *given]]
+            ends = values[~np.isnan(values).any(axis=1), :2]
+            if len(ends) <= len(given) + 3 or not np.ptp(ends, axis=0).all():
+                return np.nan
         pvalue = float(self._test(X, Y, given))
         if np.isnan(pvalue):
-            names = [self._names[k] for k in (X, Y, *given)]
+            names = [self._table.names[k] for k in (X, Y, *given)]
             raise ValueError(f"The test {self.method!r} gave NaN for the columns {names}. Use indep_test='hscic'.")
         return pvalue
+
+    def obstacle(self, x: int, y: int, given: list[int]) -> str:
+        return f"{[self._table.names[k] for k in (x, y, *given)]} vary together in too few complete rows"

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from typing import Any, Self
 
@@ -10,25 +10,28 @@ import numpy as np
 from cachetools import LRUCache
 from causallearn.utils.cit import CIT_Base, register_ci_test
 
-from causallearn_kernels.data.screening import constant_columns, copied_columns, describe_copy, warn_of_constants
+from causallearn_kernels.data.screening import constant_columns, screen, untestable_pairs
 from causallearn_kernels.data.table import Levels, Table, Types, as_table
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.host.pvalue_file import PValueFile, Question
 from causallearn_kernels.independence.early_stopping import EarlyStoppingTester
 from causallearn_kernels.independence.limits import check_rows
+from causallearn_kernels.independence.power import pvalue_with_power
 from causallearn_kernels.independence.settings import Columns, read_settings
 from causallearn_kernels.independence.tester import NoVariationError, TooFewRowsError
 
 # Remembered p-values take about 400 bytes each.
 PVALUE_CACHE_BYTES = 2**27
 BYTES_PER_PVALUE = 400
+# A warning lists so many reasons and pairs.
+NAMED_IN_WARNING = 8
 
 
 class HSCIC(CIT_Base):
     """The kernel test for causal-learn's searches: HSIC when the conditioning set is empty, HSCIC otherwise.
 
-    Rows with missing values are dropped per test. A test that the data cannot decide, because X or Y is determined
-    by the conditioning set or too few rows are complete, gives 0, so that it never removes an edge.
+    Rows with missing values are dropped per test. A test that the data cannot decide, because the conditioning set
+    determines X or Y, or nearly does, or too few rows are complete, gives 0, so that it never removes an edge.
 
     Parameters
     ----------
@@ -64,14 +67,13 @@ class HSCIC(CIT_Base):
     ) -> None:
         # CIT_Base.__init__ is not called: it accepts arrays only, and its cache serves stale values.
         self.settings = read_settings(**options)
-        self._table = table = as_table(data, node_names=node_names, types=types, levels=levels)
+        table = as_table(data, node_names=node_names, types=types, levels=levels)
         check_rows(table.rows)
+        # Our own searches have screened their table already, and tell the user of undecided tests themselves.
+        self._in_own_search = isinstance(data, Table)
+        self._table = table = table if self._in_own_search else screen(table, refuse=False)
         self.data, self.sample_size, self.num_features = table.values, table.rows, table.width
         self.cache_path = cache_path
-        if not isinstance(data, Table):  # Our own searches have screened their table already.
-            warn_of_constants(table)
-            if copies := copied_columns(table):
-                warnings.warn(describe_copy(table, *copies[0]), stacklevel=3)
         self._constant = frozenset(constant_columns(table))
         self._warned = False
         self._file = None if cache_path is None else PValueFile(cache_path, table, self.settings)
@@ -85,6 +87,14 @@ class HSCIC(CIT_Base):
         if pvalue is None:
             pvalue = self.pvalue_cache[question] = self._answer(question)
         return pvalue
+
+    def obstacle(self, x: int, y: int, given: Iterable[int]) -> str:
+        """Why the data cannot decide this test, or "" if it can."""
+        try:
+            pvalue_with_power(self.tester, self._table, (x,), (y,), self._columns(given))
+        except (TooFewRowsError, NoVariationError) as reason:
+            return str(reason)
+        return ""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # `pc` copies its test several times. Nothing that a call changes affects a result, so sharing is safe.
@@ -100,7 +110,7 @@ class HSCIC(CIT_Base):
         self._start_caches()
 
     def _start_caches(self) -> None:
-        self._position = cache(self._table.position)
+        self._position = cache(partial(self._table.position, positional=True))
         self.tester = EarlyStoppingTester(self._table, self.settings)
         self.pvalue_cache: LRUCache[Question, float] = LRUCache(PVALUE_CACHE_BYTES // BYTES_PER_PVALUE)
         if self._file:
@@ -119,11 +129,15 @@ class HSCIC(CIT_Base):
             return 1.0
         try:
             with one_blas_thread():
-                pvalue = self.tester.pvalue(x, y, z)
+                pvalue = pvalue_with_power(self.tester, self._table, x, y, z)
         except (TooFewRowsError, NoVariationError) as reason:
+            if self._in_own_search:
+                return np.nan
             if not self._warned:
                 self._warned = True
-                warnings.warn(f"{reason}. Tests that the data cannot decide never remove an edge.", stacklevel=3)
+                untested = np.argwhere(np.triu(untestable_pairs(self._table), 1)).tolist()
+                varying = [pair for pair in untested if self._constant.isdisjoint(pair)]
+                warnings.warn(describe_undecided(self._table, [str(reason)], varying), stacklevel=3)
             return 0.0
         if self._file:
             self._file.save(question, pvalue)
@@ -134,6 +148,17 @@ class HSIC(HSCIC):
     """The same test as `HSCIC`, under the name "hsic"."""
 
     method = "hsic"
+
+
+def describe_undecided(table: Table, reasons: list[str], untested: Sequence[Sequence[int]]) -> str:
+    """The one warning of a search about tests that could not tell, and pairs that could not be tested at all."""
+    text = "".join(f"{reason}. " for reason in reasons[:NAMED_IN_WARNING])
+    text += "Tests that the data cannot decide never remove an edge."
+    if untested:
+        shown = ", ".join(" and ".join(repr(table.names[k]) for k in pair) for pair in untested[:NAMED_IN_WARNING])
+        text += f" Edges without any test, for want of rows in which both ends vary: {len(untested):,} ({shown}"
+        text += ", ...)." if len(untested) > NAMED_IN_WARNING else ")."
+    return text
 
 
 def register(function_hsic: Any, function_hscic: Any) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -40,32 +41,45 @@ def knowledge(
     >>> known.is_forbidden(GraphNode("vote"), GraphNode("age"))
     True
     """
-    built = BackgroundKnowledge()
-    for cause, effect in _node_pairs("required", required):
-        built.add_required_by_node(cause, effect)
-    for cause, effect in _node_pairs("forbidden", forbidden):
-        built.add_forbidden_by_node(cause, effect)
     if not is_list_like(tiers, allow_sets=False) or isinstance(tiers, dict):
         raise TypeError(f"tiers must list groups of names in order, such as [['age'], ['income']], not {tiers!r}.")
+    rules = (_pairs("required", required), _pairs("forbidden", forbidden), list(map(_listed, tiers)))
+    built = _build(*rules)
+    built.stated = rules  # Only a table can tell whether a tuple is a group of names or one label of a MultiIndex.
+    return built
+
+
+def _build(
+    required: list[Any], forbidden: list[Any], tiers: list[Any], names: Sequence[str] = ()
+) -> BackgroundKnowledge:
+    def nodes(group: Any) -> list[GraphNode]:
+        return [
+            GraphNode(str(name)) for name in (group if is_list_like(group) and str(group) not in names else [group])
+        ]
+
+    built = BackgroundKnowledge()
+    for add, pairs in ((built.add_required_by_node, required), (built.add_forbidden_by_node, forbidden)):
+        for causes, effects in (map(nodes, pair) for pair in pairs):
+            for cause, effect in product(causes, effects):
+                # Lists that overlap, as in (everything, "age"), do not speak of an edge from a column to itself.
+                if cause != effect or len(causes) == len(effects) == 1:
+                    add(cause, effect)
     for rank, tier in enumerate(tiers):
-        for node in _nodes(tier):
+        for node in nodes(tier):
             built.add_node_to_tier(node, rank)
     return built
 
 
-def _nodes(names: Any) -> list[GraphNode]:
-    return [GraphNode(str(name)) for name in (names if is_list_like(names) else [names])]
+def _listed(group: Any) -> Any:
+    return list(group) if is_list_like(group) and not isinstance(group, tuple) else group
 
 
-def _node_pairs(option: str, pairs: Any) -> list[tuple[GraphNode, GraphNode]]:
-    found = []
-    for pair in pairs if is_list_like(pairs) else [pairs]:
+def _pairs(option: str, pairs: Any) -> list[Any]:
+    listed = list(pairs) if is_list_like(pairs) else [pairs]
+    for pair in listed:
         if not is_list_like(pair, allow_sets=False) or len(pair) != 2:
             raise TypeError(f"{option} must list (cause, effect) pairs, such as [('age', 'income')], not {pair!r}.")
-        causes, effects = map(_nodes, pair)
-        # Lists that overlap, as in (everything, "age"), do not speak of an edge from a column to itself.
-        found += [(c, e) for c in causes for e in effects if c != e or len(causes) == len(effects) == 1]
-    return found
+    return [tuple(map(_listed, pair)) for pair in listed]
 
 
 def read_knowledge(background_knowledge: BackgroundKnowledge | None, names: Sequence[str]) -> Knowledge:
@@ -78,9 +92,14 @@ def read_knowledge(background_knowledge: BackgroundKnowledge | None, names: Sequ
             f"background_knowledge must be causal-learn's BackgroundKnowledge, not {type(given).__name__}. "
             "Build one with ck.knowledge(required=..., forbidden=..., tiers=...)."
         )
+    if hasattr(given, "stated") and any(name.startswith("(") and name in str(given.stated) for name in names):
+        stated_required, stated_forbidden, stated_tiers = given.stated
+        given = _build(stated_required, stated_forbidden, stated_tiers, names)
     required = _rule_matrix(given.required_rules_specs, given.required_pattern_rules_specs, names)
     forbidden = _rule_matrix(given.forbidden_rules_specs, given.forbidden_pattern_rules_specs, names)
-    forbidden |= _forbidden_by_tiers(given, names)
+    tiers = _tiers(given, names)
+    closed = np.isin(tiers, list(given.forbidden_within_tiers))
+    forbidden |= (tiers[:, None] > tiers) | ((tiers[:, None] == tiers) & closed)
     np.fill_diagonal(forbidden, False)
 
     if (required & forbidden).any():
@@ -92,7 +111,7 @@ def read_knowledge(background_knowledge: BackgroundKnowledge | None, names: Sequ
     precedes = ancestors(required)
     if on_cycle := [names[k] for k in np.flatnonzero(precedes.diagonal()).tolist()]:
         raise ValueError(f"The required edges form a cycle through {on_cycle}. Drop one of them.")
-    return Knowledge(forbidden | precedes.T, required)
+    return Knowledge(forbidden | precedes.T, required, tiers)
 
 
 def _rule_matrix(node_rules: Iterable[Any], pattern_rules: Iterable[Any], names: Sequence[str]) -> np.ndarray:
@@ -105,15 +124,14 @@ def _rule_matrix(node_rules: Iterable[Any], pattern_rules: Iterable[Any], names:
     return matrix
 
 
-def _forbidden_by_tiers(given: BackgroundKnowledge, names: Sequence[str]) -> np.ndarray:
+def _tiers(given: BackgroundKnowledge, names: Sequence[str]) -> np.ndarray:
     tier_of = np.full(len(names), np.nan)
     for tier, nodes in given.tier_map.items():
         for position in (_position(node, names) for node in nodes):
             if not np.isnan(tier_of[position]):
                 raise ValueError(f"The background knowledge puts {names[position]!r} in two tiers. Keep one.")
             tier_of[position] = tier
-    closed = np.isin(tier_of, list(given.forbidden_within_tiers))
-    return (tier_of[:, None] > tier_of) | ((tier_of[:, None] == tier_of) & closed)
+    return tier_of
 
 
 def _position(node: GraphNode, names: Sequence[str]) -> int:

@@ -66,3 +66,11 @@ def test_misshapen_rules_are_errors(options):
 def test_another_type_of_knowledge_is_an_error():
     with pytest.raises(TypeError, match=r"ck\.knowledge"):
         read_knowledge({"required": []}, NAMES)
+
+
+def test_a_tuple_is_a_label_if_the_table_has_it_and_otherwise_a_group():
+    first, second = ("a", "x"), ("a", "y")
+    known = read_knowledge(ck.knowledge(required=[(first, second)], tiers=[first, [second]]), [str(first), str(second)])
+    assert known.required.tolist() == [[False, True], [False, False]]
+    assert known.tiers.tolist() == [0, 1]
+    assert read_knowledge(ck.knowledge(tiers=[first, "y"]), ["a", "x", "y"]).tiers.tolist() == [0, 0, 1]

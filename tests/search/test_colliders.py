@@ -12,7 +12,7 @@ def path(width):
 
 
 def test_the_best_set_decides_and_not_the_first():
-    test = TestCache(lambda x, y, given: 0.8 if given else 0.06, 3)
+    test = TestCache(lambda x, y, given: 0.8 if given else 0.06, Knowledge.none(3))
     triples = weigh_triples(path(3) != 0, test)
     assert triples == [Triple(0, 1, 2, p_with=0.8, p_without=0.06)]
     assert colliders(triples) == []
@@ -20,12 +20,12 @@ def test_the_best_set_decides_and_not_the_first():
 
 
 def test_ends_that_no_set_separates_make_no_collider():
-    assert weigh_triples(path(3) != 0, TestCache(lambda x, y, given: 1e-9 if given else 0.01, 3)) == []
+    assert weigh_triples(path(3) != 0, TestCache(lambda x, y, given: 1e-9 if given else 0.01, Knowledge.none(3))) == []
 
 
 def test_the_surer_of_two_conflicting_colliders_wins():
     found = colliders([Triple(0, 1, 2, 0.01, 0.9), Triple(1, 2, 3, 1e-8, 0.3)])
-    marks = orient_colliders(path(4), found, Knowledge.none(4))
+    marks = orient_colliders(path(4), found, np.zeros((4, 4), dtype=bool))
     assert m.edge_list(marks) == [(0, 1, "---"), (1, 2, "-->"), (3, 2, "-->")]
 
 
@@ -34,13 +34,13 @@ def test_colliders_close_no_cycle():
     adjacent = np.zeros((6, 6), dtype=bool)
     for x, middle, y, *_ in found:
         adjacent[[x, y], middle] = True
-    marks = orient_colliders(m.from_skeleton(adjacent), found, Knowledge.none(6))
+    marks = orient_colliders(m.from_skeleton(adjacent), found, np.zeros((6, 6), dtype=bool))
     assert np.argwhere(m.directed(marks)).tolist() == [[0, 1], [1, 2], [3, 1], [4, 2]]
 
 
 def test_each_question_is_asked_once():
     asked = []
-    test = TestCache(lambda *question: asked.append(question) or 0.5, 4)
+    test = TestCache(lambda *question: asked.append(question) or 0.5, Knowledge.none(4))
     assert test(1, 0, (3, 2)) == test(0, 1, np.array([2, 3])) == 0.5
     assert asked == [(0, 1, (2, 3))]
 

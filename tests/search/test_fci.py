@@ -19,7 +19,8 @@ def oracle(graph):
 
 
 def search(test, width, knowledge=None, max_k=None):
-    return run_fci(TestCache(test, width, max_k=max_k), knowledge or Knowledge.none(width))
+    knowledge = knowledge or Knowledge.none(width)
+    return run_fci(TestCache(test, knowledge, max_k=max_k), knowledge)
 
 
 def random_dag(seed, width):
@@ -92,6 +93,31 @@ def test_a_pair_that_only_possible_dsep_separates():
     assert search(oracle(graph), 5, max_k=2)[0, 4] != m.NONE
 
 
+@settings(max_examples=150)
+@given(seeds)
+def test_with_an_oracle_and_true_knowledge_every_mark_is_true(seed):
+    rng, dag = np.random.default_rng(seed), random_dag(seed, 10)
+    graph, causes, direct = nx.DiGraph(dag), m.ancestors(dag)[:7, :7], dag[:7, :7]
+    depth = np.array([len(nx.ancestors(graph, k)) // 2 for k in range(7)], dtype=float)
+    tiers = np.where(rng.random(7) < rng.choice([0, 0.7]), depth, np.nan)
+    required = direct & (rng.random((7, 7)) < 0.15)
+    banned = ~direct & ~np.eye(7, dtype=bool) & (rng.random((7, 7)) < 0.3)
+    knowledge = Knowledge(banned | (tiers[:, None] > tiers) | m.ancestors(required).T, required, tiers)
+    marks = search(oracle(graph), 7, knowledge)
+    permitted = {pair for pair in adjacencies(graph, 7) if not knowledge.excluded[pair]}
+    assert {tuple(sorted(edge[:2])) for edge in m.edge_list(marks)} == permitted
+    assert causes[marks == m.TAIL].all()
+    assert not causes[marks == m.ARROW].any()
+    assert (marks[m.skeleton(marks) & (tiers[:, None] > tiers)] == m.ARROW).all()
+
+
+def test_an_instruments_ban_is_no_denial_of_its_indirect_effect():
+    banned = np.zeros((3, 3), dtype=bool)
+    banned[0, 2] = True
+    marks = search(oracle(with_hidden_causes(3, [(0, 1), (1, 2)], [(1, 2)])), 3, Knowledge(banned, banned & False))
+    assert {kind for *_, kind in m.edge_list(marks)} == {"o-o"}
+
+
 def test_a_ban_does_not_rule_out_a_hidden_cause():
     later = np.array([[False, False], [True, False]])
     assert m.edge_list(search(lambda *_: 0.0, 2, Knowledge(later, np.zeros_like(later)))) == [(0, 1, "o->")]
@@ -107,7 +133,7 @@ def test_erratic_tests_cannot_break_knowledge_max_k_or_acyclicity(seed, max_k):
     sizes = []
     marks = search(lambda x, y, given: sizes.append(len(given)) or 0.056 * rng.random(), 8, knowledge, max_k)
     assert m.directed(marks)[required].all()
-    assert np.isin(marks[knowledge.forbidden], [m.NONE, m.ARROW]).all()
+    assert not m.directed(marks)[knowledge.forbidden].any()
     assert not marks[knowledge.excluded].any()
     assert not m.has_cycle(m.directed(marks))
     assert {kind for *_, kind in m.edge_list(marks)} <= {"-->", "<->", "o->", "o-o"}

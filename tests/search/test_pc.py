@@ -27,7 +27,7 @@ def oracle(dag):
 
 def search(test, width, knowledge=None, max_k=None, stable=True, rule=(1, 3)):
     knowledge = knowledge or Knowledge.none(width)
-    return run_pc(TestCache(test, width, max_k=max_k), knowledge, stable, *rule)
+    return run_pc(TestCache(test, knowledge, max_k=max_k), knowledge, stable, *rule)
 
 
 def linear_data(rng, width=8, rows=300):
@@ -42,13 +42,16 @@ def test_an_oracle_gives_the_markov_class(seed, rule, stable):
     assert (search(oracle(dag), 7, stable=stable, rule=rule) == cpdag(dag)).all()
 
 
+@settings(max_examples=100)
 @given(seeds)
 def test_true_knowledge_adds_only_true_arrows(seed):
     rng = np.random.default_rng(seed)
     dag = random_dag(rng)
     required = dag & (rng.random(dag.shape) < 0.2)
     forbidden = (~dag & (rng.random(dag.shape) < 0.4) & ~np.eye(7, dtype=bool)) | required.T
-    marks = search(oracle(dag), 7, Knowledge(forbidden, required))
+    tiers = np.where(rng.random(7) < rng.choice([0, 0.7]), m.ancestors(dag).sum(axis=0) // 2, np.nan)
+    forbidden |= tiers[:, None] > tiers
+    marks = search(oracle(dag), 7, Knowledge(forbidden, required, tiers))
     assert (m.skeleton(marks) == dag | dag.T).all()
     assert not (m.directed(marks) & ~dag).any()
     assert m.directed(marks)[dag & forbidden.T].all()

@@ -1,17 +1,19 @@
 """The evidence on unshielded triples: x --- m --- y is a collider when the set that best separates x and y lacks m."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
-from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import ARROW, ancestors, directed, unshielded_triples
 from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.ranking import PLAUSIBLE, is_hopeless, rank_sets
 from causallearn_kernels.search.constraint.skeleton import subsets
+from causallearn_kernels.search.constraint.workers import Given
 
-# In PC and FCI, all subsets of an end's neighbours up to this size compete. Larger ones orient no better.
+# All subsets of an end's neighbours up to this size compete. Larger ones orient no better.
 COMPETING_SIZE = 2
 
 
@@ -28,23 +30,36 @@ class Triple(NamedTuple):
 def weigh_triples(adjacent: np.ndarray, test: TestCache, size: int = COMPETING_SIZE) -> list[Triple]:
     """The triples whose ends some set separates. A gap that only knowledge makes says nothing of the middle.
 
-    All sets of up to `size` neighbours of one end compete, and then the winner's closest rivals.
+    The sets of up to `size` neighbours of one end compete, and then the winner's closest rivals. With a screen, only
+    the most plausible set with each middle and without it does.
     """
     middles = defaultdict(list)
     for x, middle, y in unshielded_triples(adjacent):
         middles[x, y].append(middle)
-    offered = [list(subsets(np.flatnonzero(neighbours).tolist(), size)) for neighbours in adjacent]
-    test.run({(x, y): offered[x] + offered[y] for x, y in middles})
+    neighbours = [np.flatnonzero(row).tolist() for row in adjacent]
 
-    def rivals(best: set[int], between: list[int]) -> list[set[int]]:
-        shared = best.union(between)
-        return [shared, *(given for k in between for given in (best ^ {k}, {k}, shared - {k}))]
+    def competitors(x: int, y: int) -> Iterator[Given]:
+        yield ()
+        pools = [test.admissible(x, y, neighbours[end]) for end in (x, y)]
+        if not test.screen:
+            yield from (given for pool in pools for given in subsets(pool, size))
+            return
+        plausible = [given for given, deviate in rank_sets(test, x, y, pools, size).items() if deviate < PLAUSIBLE]
+        for middle, inside in product(middles[x, y], (True, False)):
+            yield from islice((given for given in plausible if (middle in given) == inside), 1)
 
-    test.run({pair: rivals(set(test.best_set(*pair)), between) for pair, between in middles.items()})
+    def rivals(x: int, y: int) -> list[set[int]]:
+        best = set(test.best_set(x, y))
+        shared = best.union(middles[x, y])
+        sets = [shared, *(given for middle in middles[x, y] for given in (best ^ {middle}, shared - {middle}))]
+        return [given for given in sets if not is_hopeless(test, x, y, given)]
+
+    test.run({pair: competitors(*pair) for pair in middles})
+    test.run({pair: rivals(*pair) for pair in middles})
     triples = []
     for x, middle, y in unshielded_triples(adjacent):
         tried = test.pvalues(x, y)
-        p_without = max(p for given, p in tried.items() if middle not in given)
+        p_without = max((p for given, p in tried.items() if middle not in given), default=0.0)
         p_with = max((p for given, p in tried.items() if middle in given), default=0.0)
         if max(p_with, p_without) > test.alpha:
             triples.append(Triple(x, middle, y, p_with, p_without))
@@ -57,13 +72,13 @@ def colliders(triples: Iterable[Triple]) -> list[Triple]:
     return sorted(found, key=lambda triple: (triple.p_with, -triple.p_without))
 
 
-def orient_colliders(marks: np.ndarray, surest_first: Iterable[Triple], knowledge: Knowledge) -> np.ndarray:
-    """Orient each collider whole, unless it would reverse an arrow, break the knowledge or close a cycle."""
+def orient_colliders(marks: np.ndarray, surest_first: Iterable[Triple], barred: np.ndarray) -> np.ndarray:
+    """Orient each collider whole, unless it would reverse an arrow, draw a `barred` one or close a cycle."""
     marks = marks.copy()
     reach = ancestors(directed(marks)) | np.eye(len(marks), dtype=bool)
     for x, middle, y, *_ in surest_first:
         ends = [x, y]
-        if not (reach[middle, ends] | knowledge.forbidden[ends, middle]).any():
+        if not (reach[middle, ends] | barred[ends, middle]).any():
             marks[middle, ends] = ARROW
             reach |= np.outer(reach[:, ends].any(axis=1), reach[middle])
     return marks

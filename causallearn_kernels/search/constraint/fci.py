@@ -11,13 +11,15 @@ from causallearn_kernels.graph.marks import ARROW, CIRCLE, NONE, TAIL, ancestors
 from causallearn_kernels.graph.pag import apply_rules
 from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.colliders import colliders, weigh_triples
+from causallearn_kernels.search.constraint.ranking import plausible_sets
 from causallearn_kernels.search.constraint.skeleton import MAX_SETS_PER_SIZE, find_skeleton, on_paths, prune, subsets
 from causallearn_kernels.search.constraint.workers import Given
 
 
 def run_fci(test: TestCache, knowledge: Knowledge, max_path_length: int = -1) -> np.ndarray:
     """The marks of the partial ancestral graph that FCI finds."""
-    adjacent = find_skeleton(test, knowledge)
+    # A hidden cause can make a pair inseparable that has no direct edge, so the search must not skip a banned pair.
+    adjacent = find_skeleton(test, Knowledge(np.zeros_like(knowledge.forbidden), knowledge.required))
     marks = _mark_colliders(adjacent, test, knowledge)
     edges = on_paths(adjacent).items()
     plan = {edge: _further_sets(marks, test, *edge, between) for edge, between in edges if not knowledge.joined[edge]}
@@ -25,14 +27,16 @@ def run_fci(test: TestCache, knowledge: Knowledge, max_path_length: int = -1) ->
     marks = _mark_colliders(adjacent, test, knowledge)
     marks = apply_rules(marks, test.separated & ~adjacent, test.best_set, max_path_length)
 
-    # Tests that err can make the rules close a cycle. Its arrowheads stay, and its tails are withdrawn.
+    # Tests that err can make the rules close a cycle. Its arrowheads stay, and its tails are withdrawn, like that of a
+    # banned arrow.
     arcs = directed(marks)
-    return np.where(arcs & ancestors(arcs).T & ~knowledge.required, CIRCLE, marks)
+    marks = np.where(arcs & (ancestors(arcs).T | knowledge.forbidden) & ~knowledge.required, CIRCLE, marks)
+    return np.where(knowledge.excluded, NONE, marks)
 
 
 def _mark_colliders(adjacent: np.ndarray, test: TestCache, knowledge: Knowledge) -> np.ndarray:
-    """Circles, except where knowledge or a collider decides. A ban on a -> b leaves b --> a or b <-> a."""
-    marks = np.select([~adjacent, knowledge.required, knowledge.forbidden], [NONE, TAIL, ARROW], CIRCLE)
+    """Circles, except where knowledge or a collider decides. An arrowhead denies every path, not only an edge."""
+    marks = np.select([~adjacent, knowledge.required, ~knowledge.may_cause], [NONE, TAIL, ARROW], CIRCLE)
     for x, middle, y, *_ in colliders(weigh_triples(adjacent, test)):
         if TAIL not in marks[middle, [x, y]]:
             marks[middle, [x, y]] = ARROW
@@ -45,10 +49,12 @@ def _further_sets(marks: np.ndarray, test: TestCache, x: int, y: int, between: s
     A minimal separating set holds only ancestors of the pair that lie on a path `between` its two nodes (Colombo et
     al., 2012), so each of them depends on one of the two.
     """
-    related = {k for k in between if min(test(x, k), test(y, k)) <= test.alpha}
+    related = {k for k in test.admissible(x, y, between) if not (test(x, k) > test.alpha and test(y, k) > test.alpha)}
     for end in (x, y):
-        neighbours = set(np.flatnonzero(marks[end]).tolist())
-        sets = subsets(possible_dsep(marks, end, related), test.max_k)
+        neighbours, pool = set(np.flatnonzero(marks[end]).tolist()), possible_dsep(marks, end, related)
+        if neighbours.issuperset(pool):
+            continue
+        sets = plausible_sets(test, x, y, [pool]) if test.screen else subsets(pool, test.max_k)
         yield from islice((given for given in sets if not neighbours.issuperset(given)), MAX_SETS_PER_SIZE)
 
 

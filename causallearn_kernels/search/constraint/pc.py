@@ -43,6 +43,6 @@ def run_pc(test: TestCache, knowledge: Knowledge, stable: bool = True, rule: int
     else:
         ranks = {MOST_DEPENDENT: lambda t: t.p_with, MOST_INDEPENDENT: lambda t: -t.p_without}
         marks = orient_colliders(
-            marks, sorted(found, key=ranks.get(priority, tuple), reverse=priority == LAST), knowledge
+            marks, sorted(found, key=ranks.get(priority, tuple), reverse=priority == LAST), knowledge.forbidden
         )
-    return meek(marks, knowledge.given_apart(test.separated))
+    return meek(marks, knowledge.given_apart(test.separated), unsure=test.untested)

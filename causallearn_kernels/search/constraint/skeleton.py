@@ -1,6 +1,7 @@
 """Which pairs are adjacent: the first stage of PC, FCI and KCL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, combinations
 from math import comb
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.ranking import MAX_SIZE, plausible_sets, unlikely_sets
 from causallearn_kernels.search.constraint.workers import Given, Plan
 
 # The most sets of one size to try for one pair. This admits every subset of 10 candidates, triples of up to 13, and
@@ -16,30 +18,44 @@ from causallearn_kernels.search.constraint.workers import Given, Plan
 MAX_SETS_PER_SIZE = 300
 # Sets of this size are tried however many there are, since a dense graph thins out only through them.
 ALWAYS_TRIED_SIZE = 2
+# The largest set in each pass of a search with a screen. Small sets thin the graph out first.
+SCREENED_SIZES = (1, 2, 3, MAX_SIZE)
 
 
-def find_skeleton(
-    test: TestCache, knowledge: Knowledge, *, stable: bool = True, every_set: bool = False, max_size: int | None = None
-) -> np.ndarray:
+def find_skeleton(test: TestCache, knowledge: Knowledge, *, stable: bool = True, every_set: bool = False) -> np.ndarray:
     """Remove each edge that some neighbours of one end separate, smaller sets first.
 
     If `stable`, no removal changes the neighbours on offer until the size grows. Unless `every_set`, a pair's tests
-    end once one separates it.
+    end once one separates it. With a screen, these defaults try only the sets that it ranks best.
     """
-    width = len(knowledge.required)
-    for x, y in pairs(knowledge.joined):
-        test(x, y)  # A required edge stays, but is reported with its evidence.
-    adjacent = ~(knowledge.excluded | np.eye(width, dtype=bool))
-    turns = np.ones((1, width), dtype=bool) if stable else np.eye(width, dtype=bool)
-    for size in range(1 + (test.max_k if max_size is None else max_size)):
+    adjacent = dependent_pairs(test, knowledge)
+    if test.screen and stable and not every_set:
+        passes: list[Callable[..., Iterator[Given]]] = [partial(plausible_sets, size=size) for size in SCREENED_SIZES]
+        for choose in (*passes, unlikely_sets):
+            open_pairs = pairs(adjacent & ~knowledge.joined)
+            plan = {(x, y): choose(test, x, y, _neighbours(adjacent, x, y)) for x, y in open_pairs}
+            adjacent = prune(adjacent, plan, test)
+        return adjacent
+
+    turns = np.ones((1, len(adjacent)), dtype=bool) if stable else np.eye(len(adjacent), dtype=bool)
+    for size in range(1, test.max_k + 1):
         if size >= adjacent.sum(axis=1).max():
             break
         for turn in turns:
             offered = adjacent & turn[:, None]
             open_pairs = pairs((offered | offered.T) & ~knowledge.joined)
-            plan = {(x, y): _sets_of_neighbours(test, offered, size, x, y) for x, y in open_pairs}
+            plan = {(x, y): _all_sets(test, x, y, _neighbours(offered, x, y), size) for x, y in open_pairs}
             adjacent = prune(adjacent, plan, test, every_set)
     return adjacent
+
+
+def dependent_pairs(test: TestCache, knowledge: Knowledge) -> np.ndarray:
+    """The required edges, and the permitted ones that an unconditional test supports.
+
+    An untested pair is left out, so that it takes no part in any triple.
+    """
+    test.run({pair: [()] for pair in pairs(~(knowledge.excluded | np.eye(len(test.largest), dtype=bool)))})
+    return (test.marginal <= test.alpha) | knowledge.joined
 
 
 def prune(adjacent: np.ndarray, plan: Plan, test: TestCache, every_set: bool = False) -> np.ndarray:
@@ -51,12 +67,15 @@ def prune(adjacent: np.ndarray, plan: Plan, test: TestCache, every_set: bool = F
     return pruned
 
 
-def _sets_of_neighbours(test: TestCache, offered: np.ndarray, size: int, x: int, y: int) -> Iterator[Given]:
-    """The sets of one size, those that depend most on both ends first."""
+def _neighbours(offered: np.ndarray, x: int, y: int) -> Iterator[list[int]]:
+    return (np.flatnonzero(offered[end]).tolist() for end, other in ((x, y), (y, x)) if offered[end, other])
+
+
+def _all_sets(test: TestCache, x: int, y: int, pools: Iterable[list[int]], size: int) -> Iterator[Given]:
+    """The sets of one size from each pool, those that depend most on both ends first."""
     sets: dict[Given, None] = {}
-    for end, other in ((x, y), (y, x)):
-        candidates = [k for k in np.flatnonzero(offered[end]).tolist() if k != other]
-        if offered[end, other] and size <= largest_set(len(candidates)):
+    for candidates in (test.admissible(x, y, pool) for pool in pools):
+        if size <= largest_set(len(candidates)):
             sets |= dict.fromkeys(combinations(candidates, size))
     unrelated = np.log(np.fmax(np.fmax(test.marginal[x], test.marginal[y]), 1e-300)).tolist()
     yield from sorted(sets, key=lambda given: sum(unrelated[k] for k in given))

@@ -24,12 +24,22 @@ NoiseVote = Callable[[int, int, tuple[int, ...]], int]
 class Orientation:
     """A graph on its way to being oriented, with the votes for each arrowhead and the step that oriented each edge."""
 
-    def __init__(self, adjacent: np.ndarray, knowledge: Knowledge) -> None:
+    def __init__(self, adjacent: np.ndarray, knowledge: Knowledge, untested: np.ndarray) -> None:
         self.marks = from_skeleton(adjacent)
         self.votes = np.zeros(adjacent.shape, dtype=int)  # [i, j] counts votes for an arrowhead at j
         self.steps = np.full(adjacent.shape, "none", dtype=object)
-        self._knowledge = knowledge
+        self._knowledge, self._untested = knowledge, untested
         self._record("knowledge", apply_knowledge(self.marks, knowledge))
+
+    @property
+    def _barred(self) -> np.ndarray:
+        """The arrows that are forbidden, or that have fewer votes than their reverse."""
+        return self._knowledge.forbidden | (self.votes < self.votes.T)
+
+    def count(self, votes: Iterable[Vote]) -> None:
+        for vote in votes:
+            for arc in vote.arcs:
+                self.votes[arc] += 1
 
     def by_arrowheads(self, step: str, heads: np.ndarray) -> None:
         """Put an arrowhead at j wherever `heads[i, j]` and the edge is undirected. Two of them make `<->`."""
@@ -38,8 +48,10 @@ class Orientation:
 
     def by_plain_votes(self, measure: Measure) -> None:
         """KCL-2 as published: every vote of an unshielded triple makes an arrowhead."""
-        apart = [triple for triple in unshielded_triples(self.marks) if not self._knowledge.excluded[triple[::2]]]
-        self.by_arrowheads("unshielded vote", self._count(measure, apart))
+        unknown = self._knowledge.excluded | self._untested
+        votes = plain_votes(measure, [t for t in unshielded_triples(self.marks) if not unknown[t[::2]]], len(unknown))
+        self.votes += votes
+        self.by_arrowheads("unshielded vote", votes > 0)
 
     def by_colliders(self, votes: list[Vote]) -> None:
         """KCL-2, heaviest vote first. A vote that contradicts the arrows so far is not followed, except that a
@@ -47,13 +59,11 @@ class Orientation:
         heads = arrowheads(self.marks)
         bidirected, whole, halves = heads & heads.T, [], []
         for vote in votes:
-            for arc in vote.arcs:
-                self.votes[arc] += 1
             # An edge that is `<->` has its arrowhead, and must not count as a step on a directed path.
             if ends := [end for end, middle in vote.arcs if not bidirected[end, middle]]:
                 whole.append(vote.triple._replace(x=ends[0], y=ends[-1]))
                 halves += [vote.triple._replace(x=end, y=end) for end in ends if vote.weight >= SURE]
-        self._record("unshielded vote", orient_colliders(self.marks, whole + halves, self._knowledge))
+        self._record("unshielded vote", orient_colliders(self.marks, whole + halves, self._barred))
 
     def by_noise(self, noise_vote: NoiseVote) -> None:
         """Orient the edges for which an additive-noise model fits in one direction only."""
@@ -65,27 +75,24 @@ class Orientation:
             vote = noise_vote(x, y, shared)
             proposed[x, y], proposed[y, x] = vote > 0, vote < 0
         self.votes += proposed
-        self._record("noise vote", orient(self.marks, proposed & ~self._knowledge.forbidden))
+        self._record("noise vote", orient(self.marks, proposed & ~self._barred))
 
     def by_meek(self, unsure: Iterable[Vote] = ()) -> None:
         """KCL-3. The triples of `unsure` votes are not taken for non-colliders."""
-        forbidden = self._knowledge.forbidden.copy()
-        for vote in unsure:  # Meek's rules conclude nothing from a pair that is excluded.
-            forbidden[vote.triple.x, vote.triple.y] = forbidden[vote.triple.y, vote.triple.x] = True
-        self._record("Meek", meek(self.marks, Knowledge(forbidden, self._knowledge.required)))
+        pairs = self._untested.copy()
+        for (x, _, y, *_), _ in unsure:
+            pairs[x, y] = pairs[y, x] = True
+        self._record("Meek", meek(self.marks, self._knowledge, unsure=pairs, barred=self._barred))
 
     def by_shielded_votes(self, measure: Measure, acyclic: bool) -> None:
         """KCL-4, for the edges that are still undirected."""
-        voted = self._count(measure, list(shielded_triples(self.marks)))
+        votes = plain_votes(measure, shielded_triples(self.marks), len(self.marks)) * undirected(self.marks)
+        self.votes += votes
+        voted = votes > 0
         if acyclic:
-            self._record("shielded vote", orient(self.marks, voted & ~self._knowledge.forbidden))
+            self._record("shielded vote", orient(self.marks, voted & ~self._barred))
         else:
             self.by_arrowheads("shielded vote", voted)
-
-    def _count(self, measure: Measure, triples: list[tuple[int, int, int]]) -> np.ndarray:
-        votes = plain_votes(measure, triples, len(self.marks))
-        self.votes += votes
-        return votes > 0
 
     def _record(self, step: str, marks: np.ndarray) -> None:
         changed = marks != self.marks

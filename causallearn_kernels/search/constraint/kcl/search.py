@@ -17,12 +17,12 @@ from causallearn_kernels.search.constraint.kcl.votes import (
     shielded_triples,
     weighed_votes,
 )
-from causallearn_kernels.search.constraint.skeleton import find_skeleton, on_paths, prune, subsets
+from causallearn_kernels.search.constraint.skeleton import dependent_pairs, find_skeleton, on_paths, prune, subsets
 from causallearn_kernels.search.constraint.workers import Given
 
 
 def literal_kcl(test: TestCache, measure: Measure, knowledge: Knowledge, shielded_votes: bool) -> Orientation:
-    graph = Orientation(_path_skeleton(test, measure, knowledge), knowledge)
+    graph = Orientation(_path_skeleton(test, measure, knowledge), knowledge, test.untested)
     graph.by_plain_votes(measure)
     graph.by_meek()
     if shielded_votes:
@@ -38,9 +38,9 @@ def _path_skeleton(test: TestCache, measure: Measure, knowledge: Knowledge) -> n
         for start, end in ((x, y), (y, x)):
             after = nx.descendants(nx.restricted_view(auxiliary, [end], []), start)
             passed |= after & nx.ancestors(nx.restricted_view(auxiliary, [start], []), end)
-        return subsets(sorted(passed & between), test.max_k)
+        return subsets(test.admissible(x, y, sorted(passed & between)), test.max_k)
 
-    adjacent = find_skeleton(test, knowledge, max_size=0)
+    adjacent = dependent_pairs(test, knowledge)
     while True:
         votes = plain_votes(measure, [*unshielded_triples(adjacent), *shielded_triples(adjacent)], len(adjacent))
         auxiliary = nx.DiGraph(adjacent & (votes >= votes.T))  # An undirected edge leads both ways.
@@ -57,7 +57,8 @@ def default_kcl(
     """Surer evidence goes first, and nothing later overturns it."""
     adjacent = find_skeleton(test, knowledge)
     votes = weighed_votes(adjacent, test, measure)
-    graph = Orientation(adjacent, knowledge.given_apart(test.separated))
+    graph = Orientation(adjacent, knowledge.given_apart(test.separated), test.untested)
+    graph.count(vote for vote in votes if vote.weight > 0)
     graph.by_arrowheads("unshielded vote", hidden_causes(adjacent, votes, test))
     graph.by_colliders([vote for vote in votes if vote.weight >= SURE])
     if noise_vote:

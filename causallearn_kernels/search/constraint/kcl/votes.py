@@ -68,7 +68,7 @@ def weighed_votes(adjacent: np.ndarray, test: TestCache, measure: Measure) -> li
     those of the ends with and without the middle. The ratios settle close calls.
     """
     votes = []
-    for triple in weigh_triples(adjacent, test, size=0):
+    for triple in weigh_triples(adjacent, test):
         p_with = triple.p_with if test.max_k else triple.p_without
         weight = asinh(log(max(triple.p_without, 1e-300) / max(p_with, 1e-300))) + COLLIDER_LEAD
         if abs(weight) < MARGIN_WEIGHT:
@@ -97,7 +97,7 @@ def hidden_causes(adjacent: np.ndarray, votes: list[Vote], test: TestCache) -> n
         if np.count_nonzero(adjacent[a] & adjacent[c]) > 1:
             return False
         given = {*test.best_set(a, c), d} - {a}
-        return len(given) > test.max_k or test(a, c, given) > test.alpha
+        return not test.allows(a, c, given) or test(a, c, given) > test.alpha
 
     def supported(b: int, c: int) -> bool:
         # Every arrow into b must collide with the one from c.

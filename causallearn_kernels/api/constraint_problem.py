@@ -1,7 +1,7 @@
 """What PC, FCI and KCL share: checking the options, testing in a canonical column order, and wrapping the result."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any
@@ -13,15 +13,13 @@ from causallearn_kernels.api.discovery import ConstraintDiscovery
 from causallearn_kernels.data.options import check_alpha, check_count
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.graph.marks import NONE, TAIL, reorder, unshielded_triples
+from causallearn_kernels.graph.marks import NONE, TAIL, reorder
 from causallearn_kernels.host.any_test import make_test
 from causallearn_kernels.host.cit import HSCIC, NAMED_IN_WARNING, describe_undecided
 from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.independence.additive import AdditiveScreen
 from causallearn_kernels.independence.power import complete_rows
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.colliders import Triple, weigh_triples
 from causallearn_kernels.search.constraint.skeleton import pairs
 from causallearn_kernels.search.constraint.workers import Given
 from causallearn_kernels.search.progress import progress_bar
@@ -125,19 +123,3 @@ class ConstraintProblem:
             explained = sorted(entry for entry in kept if not entry[3] or entry[:2] == blind[0])[:NAMED_IN_WARNING]
             reasons = dict.fromkeys(self.test.obstacle(*entry[:3]) for entry in explained)
             warnings.warn(describe_undecided(self.table, list(reasons), blind), stacklevel=4)
-
-
-def weigh_skeleton(
-    table: Table, adjacent: np.ndarray, separating_sets: Mapping[tuple[int, int], Given] | None = None
-) -> list[Triple]:
-    """The default test's evidence on the unshielded triples of any skeleton, such as that of a DAG found by a score.
-
-    `separating_sets` are candidates, by pair. A triple whose ends no set separates is left out.
-    """
-    test, width = HSCIC(table), table.width
-    cache = TestCache(test, Knowledge.none(width), screen=AdditiveScreen(table, range(width)))
-    ends = {(x, y) for x, _, y in unshielded_triples(adjacent)}
-    offered = {(min(pair), max(pair)): [given] for pair, given in (separating_sets or {}).items()}
-    with one_blas_thread():
-        cache.run({pair: sets for pair, sets in offered.items() if pair in ends})
-        return weigh_triples(adjacent, cache)

@@ -1,6 +1,6 @@
 """KCL-2 to KCL-4: from votes to arrowheads."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from causallearn_kernels.graph.marks import (
 from causallearn_kernels.graph.orientation import apply_knowledge, meek, orient
 from causallearn_kernels.search.constraint.colliders import orient_colliders
 from causallearn_kernels.search.constraint.kcl.votes import SURE, Measure, Vote, plain_votes, shielded_triples
+from causallearn_kernels.search.constraint.skeleton import pairs
 
-# Given x, y and the parents of both: 1 for x --> y, -1 for y --> x, and 0 for no vote.
-NoiseVote = Callable[[int, int, tuple[int, ...]], int]
+# For each edge, given as x, y and the parents of both: 1 for x --> y, -1 for y --> x, and 0 for no vote.
+NoiseVotes = Callable[[Sequence[tuple[int, int, tuple[int, ...]]]], list[int]]
 
 
 class Orientation:
@@ -65,24 +66,25 @@ class Orientation:
                 halves += [vote.triple._replace(x=end, y=end) for end in ends if vote.weight >= SURE]
         self._record("unshielded vote", orient_colliders(self.marks, whole + halves, self._barred))
 
-    def by_noise(self, noise_vote: NoiseVote) -> None:
-        """Orient the edges for which an additive-noise model fits in one direction only."""
-        parents = [tuple(np.flatnonzero(column).tolist()) for column in directed(self.marks).T]
+    def by_noise(self, noise_votes: NoiseVotes) -> None:
+        """Orient the edges for which a model of the noise fits in one direction only."""
+        arcs = directed(self.marks)
+        # Parents of both ends would confound the pair. Other parents merely add to the noise.
+        edges = [
+            (x, y, tuple(np.flatnonzero(arcs[:, x] & arcs[:, y]).tolist())) for x, y in pairs(undirected(self.marks))
+        ]
         proposed = np.zeros(self.marks.shape, dtype=bool)
-        for x, y in np.argwhere(np.triu(undirected(self.marks))).tolist():
-            # Parents of both ends would confound the pair. Other parents merely add to the noise.
-            shared = tuple(k for k in parents[x] if k in parents[y])
-            vote = noise_vote(x, y, shared)
+        for (x, y, _), vote in zip(edges, noise_votes(edges), strict=True):
             proposed[x, y], proposed[y, x] = vote > 0, vote < 0
         self.votes += proposed
         self._record("noise vote", orient(self.marks, proposed & ~self._barred))
 
     def by_meek(self, unsure: Iterable[Vote] = ()) -> None:
         """KCL-3. The triples of `unsure` votes are not taken for non-colliders."""
-        pairs = self._untested.copy()
+        ends = self._untested.copy()
         for (x, _, y, *_), _ in unsure:
-            pairs[x, y] = pairs[y, x] = True
-        self._record("Meek", meek(self.marks, self._knowledge, unsure=pairs, barred=self._barred))
+            ends[x, y] = ends[y, x] = True
+        self._record("Meek", meek(self.marks, self._knowledge, unsure=ends, barred=self._barred))
 
     def by_shielded_votes(self, measure: Measure, acyclic: bool) -> None:
         """KCL-4, for the edges that are still undirected."""

@@ -8,7 +8,7 @@ import numpy as np
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.graph.marks import unshielded_triples
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.kcl.orientation import NoiseVote, Orientation
+from causallearn_kernels.search.constraint.kcl.orientation import NoiseVotes, Orientation
 from causallearn_kernels.search.constraint.kcl.votes import (
     SURE,
     Measure,
@@ -52,7 +52,7 @@ def _path_skeleton(test: TestCache, measure: Measure, knowledge: Knowledge) -> n
 
 
 def default_kcl(
-    test: TestCache, measure: Measure, knowledge: Knowledge, shielded_votes: bool, noise_vote: NoiseVote | None
+    test: TestCache, measure: Measure, knowledge: Knowledge, shielded_votes: bool, noise_votes: NoiseVotes | None
 ) -> Orientation:
     """Surer evidence goes first, and nothing later overturns it."""
     adjacent = find_skeleton(test, knowledge)
@@ -61,8 +61,8 @@ def default_kcl(
     graph.count(vote for vote in votes if vote.weight > 0)
     graph.by_arrowheads("unshielded vote", hidden_causes(adjacent, votes, test))
     graph.by_colliders([vote for vote in votes if vote.weight >= SURE])
-    if noise_vote:
-        graph.by_noise(noise_vote)
+    if noise_votes:
+        graph.by_noise(noise_votes)
     graph.by_meek(unsure=[vote for vote in votes if vote.weight > -SURE])
     graph.by_colliders([vote for vote in votes if 0 < vote.weight < SURE])
     for doubt in (SURE, SURE / 2):

@@ -13,6 +13,8 @@ import pandas as pd
 from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphClass import CausalGraph
 
+from causallearn_kernels.api.arrangement import Groups, Positions, Tiers, read_groups, read_positions, read_tiers
+from causallearn_kernels.api.keywords import lists_its_options
 from causallearn_kernels.data.options import check_choice
 from causallearn_kernels.data.table import Table, position
 from causallearn_kernels.data.threads import one_blas_thread
@@ -24,6 +26,8 @@ from causallearn_kernels.search.strengths import edge_strengths
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from causallearn_kernels.plot.drawing import Picture
 
 # The most edges that a printout lists.
 SHOWN_EDGES = 60
@@ -77,7 +81,7 @@ class Discovery:
         self.rows = table.rows
         self.marks = marks.astype(int)
         self._evidence = dict(evidence or {})
-        self._knowledge = knowledge
+        self._tiers = getattr(knowledge, "tiers", None)
         if untested is not None:
             self._evidence["untested"] = (untested | untested.T) & (self.marks != 0)
         with one_blas_thread():
@@ -94,7 +98,7 @@ class Discovery:
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "details" in state:  # Release 0.1 had one class, which kept the search's own attributes in a dict.
             details = state.pop("details")
-            state = {"labels": state["names"], "_knowledge": None, **state, **details}
+            state = {"labels": state["names"], "_tiers": None, **state, **details}
             if state["_separating_sets"] is not None:
                 self.__class__ = ConstraintDiscovery
             elif details.keys() & {"cuts", "support"}:
@@ -206,8 +210,19 @@ class Discovery:
         """The graph in Graphviz's DOT language. `label` names a column of `edges` to write on the edges."""
         return export.to_dot(self.marks, self.names, self._edge_labels(label))
 
-    def draw(self, path: str | PathLike | None = None, *, ax: "Axes | None" = None, label: str | None = None) -> "Axes":
-        """Draw the graph with matplotlib, causes above effects.
+    @lists_its_options
+    def draw(
+        self,
+        path: str | PathLike | None = None,
+        *,
+        ax: "Axes | None" = None,
+        label: str | None = None,
+        tiers: Tiers | None = None,
+        groups: Groups | None = None,
+        positions: Positions | None = None,
+        legend: bool = True,
+    ) -> "Axes":
+        """Draw the graph with matplotlib. An edge's width shows its strength, and its colour and dashes its sign.
 
         Parameters
         ----------
@@ -216,7 +231,15 @@ class Discovery:
         ax
             Axes to draw on. Without them or a path, pyplot opens a figure of the right size.
         label
-            A column of `edges` to write on the edges, such as "pvalue" or "support".
+            A column of `edges` to write on the edges, such as "strength" or "support".
+        tiers
+            Lists of columns, each of which becomes a row. By default those of the search's knowledge; [] for none.
+        groups
+            Lists of columns by a name for the legend. Each group gets a colour, and stands together.
+        positions
+            The (x, y) of every column, in any unit and with y upward, such as another result's `positions()`.
+        legend
+            Whether to explain the lines and groups below the graph.
 
         Returns
         -------
@@ -224,11 +247,17 @@ class Discovery:
         """
         from matplotlib import pyplot
 
-        from causallearn_kernels.plot.drawing import Picture, save
+        from causallearn_kernels.plot.drawing import save
 
         if not isinstance(path, str | PathLike | None):
             raise TypeError(f"path must name a file, not {type(path).__name__}. Pass axes as ax=.")
-        picture = Picture(self.marks, self.names, self._edge_labels(label))
+        picture = self._picture(
+            tiers,
+            groups,
+            labels=self._edge_labels(label),
+            positions=None if positions is None else read_positions(positions, self.labels),
+            has_legend=legend,
+        )
         if ax is not None:
             picture.draw(ax)
         else:
@@ -236,6 +265,24 @@ class Discovery:
         if path is not None:
             save(ax, path)
         return ax
+
+    def positions(self, *, tiers: Tiers | None = None, groups: Groups | None = None) -> dict[Any, tuple[float, float]]:
+        """Where `draw` puts each column. Pass this to the `draw` of several results, to compare them."""
+        boxes = self._picture(tiers, groups).layout.nodes
+        return {label: (float(box.x), -float(box.y)) for label, box in zip(self.labels, boxes, strict=True)}
+
+    def _picture(self, tiers: Tiers | None = None, groups: Groups | None = None, **options: Any) -> "Picture":
+        from causallearn_kernels.plot.drawing import Picture
+
+        return Picture(
+            self.marks,
+            self.names,
+            strokes=np.where(self.untested, "untested", self._evidence.get("sign", "")),
+            strengths=self._evidence.get("strength", np.full(self.marks.shape, np.nan)),
+            tiers=self._tiers if tiers is None else read_tiers(tiers, self.labels),
+            groups=read_groups({} if groups is None else groups, self.labels),
+            **options,
+        )
 
     def _edge_labels(self, column: str | None) -> dict[tuple[int, int], str]:
         if column is None:
@@ -252,9 +299,9 @@ class Discovery:
         return self._heading() if self.edges.empty else f"{self._heading()}\n{table}"
 
     def _repr_html_(self) -> str:
-        from causallearn_kernels.plot.drawing import MAX_EDGES, Picture
+        from causallearn_kernels.plot.drawing import MAX_EDGES
 
-        image = Picture(self.marks, self.names).to_html() if len(self.edges) <= MAX_EDGES else ""
+        image = self._picture().to_html() if len(self.edges) <= MAX_EDGES else ""
         table = "" if self.edges.empty else self._readable_edges().to_html(index=False, max_rows=SHOWN_EDGES)
         # The classes keep notebooks from typesetting what stands between two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self._heading())}</p>{image}{table}</div>'

@@ -108,8 +108,70 @@ def test_drawing_on_given_axes():
         discovery().draw(label="support")
 
 
+def places(ax):
+    return {text.get_text(): text.get_position() for text in ax.texts}
+
+
+def test_the_searchs_tiers_become_rows_unless_others_are_given():
+    data, _ = ck.simulate("linear", graph=[("a", "c"), ("b", "c"), ("c", "d")])
+    known = ck.knowledge(tiers=[["a", "b"], ["c", "d"]])
+    for search in (ck.pc, ck.ocd, lambda data, **options: ck.stability(ck.pc, data, resamples=2, **options)):
+        found = search(data, background_knowledge=known)
+        y = {name: place[1] for name, place in found.positions().items()}
+        assert y["a"] == y["b"] > y["c"] == y["d"]
+    assert found.positions(tiers=[])["c"][1] > found.positions(tiers=[])["d"][1]
+    assert found.positions(tiers=["d", "a"])["d"][1] > found.positions(tiers=["d", "a"])["a"][1]
+
+
+def test_fixed_positions_are_the_same_for_two_graphs(tmp_path):
+    first, second = discovery(), discovery(from_dag(np.eye(6, k=3, dtype=bool)), "fedcba")
+    drawn = [places(found.draw(tmp_path / "a.png", positions=first.positions())) for found in (first, second)]
+    assert drawn[0] == drawn[1]
+    line = places(first.draw(tmp_path / "a.png", positions={name: (0, k) for k, name in enumerate("abcdefg")}))
+    assert sorted(line, key=line.get) == list("fedcba")  # The page's y grows downward.
+
+
+def test_the_legend_explains_what_is_drawn(tmp_path):
+    found = discovery(untested=np.eye(6, k=1, dtype=bool))
+    by_group, by_column = {"early": ["a", "b"], "late": "f"}, {"a": "early", "b": "early", "f": "late"}
+    for groups in (by_group, by_column):
+        ax = found.draw(tmp_path / "a.png", groups=groups)
+        texts = [text.get_text() for text in ax.get_legend().get_texts() if text.get_text()]
+        assert texts == ["untested", "strength 0.1", "strength 0.4", "strength 0.8", "early", "late"]
+        assert ax.figure.bbox.padded(1).count_contains(ax.get_legend().get_window_extent().corners()) == 4
+    assert sum(dashes is not None for _, dashes in ax.collections[0].get_linestyle()) == 5
+    assert found.draw(tmp_path / "a.png", legend=False).get_legend() is None
+
+
+def test_lines_show_on_a_dark_background(tmp_path):
+    found = ck.pc(ck.simulate("linear", graph=[("a", "b")])[0])
+    with pyplot.style.context("dark_background"):
+        found.draw(tmp_path / "a.png", legend=False)
+    pixels = pyplot.imread(tmp_path / "a.png")[..., :3].mean(axis=2)
+    assert pixels[0, 0] == 0
+    assert pixels[len(pixels) // 2 - 10 : len(pixels) // 2 + 10].max() > 0.6
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"tiers": [["a"], ["z"]]}, "tiers=.*'z'"),
+        ({"tiers": "ab"}, "tiers=.*in order"),
+        ({"groups": {"one": ["a"], "two": ["a"]}}, "groups=.*'a' is listed twice"),
+        ({"groups": [["a"]]}, "groups=.*Name each"),
+        ({"positions": {"a": (0, 0)}}, "positions=.*'b'"),
+        ({"positions": dict.fromkeys("abcdef", (0, 0))}, "positions=.*of its own"),
+        ({"position": {}}, "'position'.*positions"),
+    ],
+)
+def test_a_bad_arrangement_is_refused(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        discovery().draw(**options)
+
+
 def test_a_graph_without_edges(tmp_path):
     empty = discovery(np.zeros((6, 6), dtype=int))
     assert repr(empty) == "Test: 6 variables, 5,000 rows, 0 edges"
     assert list(empty.edges) == ["source", "target", "kind", "weight", "sign", "strength", "rows"]
+    assert len(empty.positions(groups={"one": ["a", "b"]})) == len(empty.positions(tiers=["a", "b"])) == 6
     assert len(empty.draw(tmp_path / "graph.png").texts) == len(empty.to_dag()) == 6

@@ -81,7 +81,7 @@ class Discovery:
         self.rows = table.rows
         self.marks = marks.astype(int)
         self._evidence = dict(evidence or {})
-        self._tiers = getattr(knowledge, "tiers", None)
+        self._tiers = None if knowledge is None else knowledge.tiers
         if untested is not None:
             self._evidence["untested"] = (untested | untested.T) & (self.marks != 0)
         with one_blas_thread():

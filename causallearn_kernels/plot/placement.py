@@ -17,7 +17,7 @@ CLEARANCE = 24.0
 MAX_ROW_WIDTH, MAX_ROW_NODES = 760.0, 9
 # In units of the distance between neighbours: how much longer the weakest edge is, and the gap between clusters.
 WEAK_EDGE, CLUSTER_GAP = 1.0, 1.1
-STRESS_STEPS, STRESS_TRIES = 150, 6
+STRESS_STEPS, STRESS_TRIES, PUSH_STEPS = 150, 6, 200
 
 
 def as_given(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -137,16 +137,20 @@ def _least_stress(distances: np.ndarray) -> np.ndarray:
 
 
 def _pushed_apart(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Boxes that are too close repel each other. Where they jam, the whole cloud grows."""
     clear = _clear_distances(sizes)
-    while True:
-        steps = points[:, None] - points
-        closeness = np.abs(steps / clear).max(axis=2) + np.eye(len(points))
+    for _ in range(PUSH_STEPS):
+        closeness = np.maximum(*(np.abs(points[:, k, None] - points[:, k]) / clear[..., k] for k in (0, 1)))
+        np.fill_diagonal(closeness, np.inf)
         if closeness.min() >= 1:
             return points
-        # The slight growth of the whole ends a jam.
+        push = np.clip(1.05 / np.maximum(closeness, 1e-9) - 1, 0, None) / 3
         points = (
-            1.002 * points + (steps * np.clip(1 / np.maximum(closeness, 1e-9) - 1, 0, 1)[..., None]).sum(axis=1) / 4
+            (1 + 0.05 * np.mean(closeness.min(axis=1) < 0.8)) * points
+            + push.sum(axis=1)[:, None] * points
+            - push @ points
         )
+    return as_given(points * [1, -1], sizes)
 
 
 def _clear_distances(sizes: np.ndarray) -> np.ndarray:

@@ -26,9 +26,9 @@ STROKES = {
     "untested": Stroke("untested", "#555c64", "#b9c0c7", (1.0, 2.6)),
     "": Stroke("", "#3b4652", "#d5dbe1"),  # Results from release 0.1 have no signs.
 }
-# Okabe and Ito's colours, which the colour-blind can tell apart, and four more.
+# After Okabe and Ito's colours, which the colour-blind can tell apart, and four more.
 GROUP_COLOURS = (
-    *("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#0047b2", "#d53e00"),
+    *("#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#0047b2", "#d53e00", "#f0e442"),
     *("#777777", "#7a3fd1", "#8c5a2b", "#9acd32"),
 )
 NODE_COLOUR = "#52708f"

@@ -66,7 +66,9 @@ def dense(folder, quick):
 def sparse(draws):
     searches = {"PC with RCoT": partial(pc, indep_test="rcot", show_progress=False), **SEARCHES}
     for rows in (200, 2000, 20_000):
-        arrays = [ck.simulate("nonlinear", nodes=10, edges=13, rows=rows, rng=[7, k])[0].to_numpy() for k in range(draws)]
+        arrays = [
+            ck.simulate("nonlinear", nodes=10, edges=13, rows=rows, rng=[7, k])[0].to_numpy() for k in range(draws)
+        ]
         with peers.on_equal_terms(["rcot"]):
             times = pd.Series({name: seconds(partial(apply, f, arrays)) / draws for name, f in searches.items()})
         table = pd.DataFrame({"seconds": times, "times as fast": times.iloc[0] / times})

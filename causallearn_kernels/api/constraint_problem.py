@@ -17,8 +17,8 @@ from causallearn_kernels.graph.marks import NONE, TAIL, reorder
 from causallearn_kernels.host.any_test import make_test
 from causallearn_kernels.host.cit import HSCIC, NAMED_IN_WARNING, describe_undecided
 from causallearn_kernels.host.knowledge import read_knowledge
-from causallearn_kernels.independence.additive import AdditiveScreen
 from causallearn_kernels.independence.power import complete_rows
+from causallearn_kernels.independence.screen import GramScreen
 from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.skeleton import pairs
 from causallearn_kernels.search.constraint.workers import Given
@@ -79,7 +79,7 @@ class ConstraintProblem:
                 first, second, *rest = (names[order[k]] for k in (x, y, *given))
                 bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
 
-        screen = AdditiveScreen(self.table, order) if isinstance(test, HSCIC) else None
+        screen = GramScreen(self.table, order) if isinstance(test, HSCIC) else None
         cache = TestCache(ask, self.knowledge, self.alpha, self.max_k, screen, report, n_jobs)
         with one_blas_thread(), progress_bar(show_progress, f"{self._method}, tests") as bar:
             yield cache

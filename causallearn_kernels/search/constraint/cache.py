@@ -1,7 +1,7 @@
 """The record of a search's independence tests."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from itertools import islice
 from math import isnan
@@ -12,6 +12,7 @@ from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.search.constraint.workers import (
     Answers,
     Given,
+    Pair,
     Plan,
     Questions,
     Test,
@@ -19,8 +20,8 @@ from causallearn_kernels.search.constraint.workers import (
     run_ahead,
 )
 
-# Given x, y and sets of one size, a guess at the dependence that each leaves, as a standard normal deviate.
-Screen = Callable[[int, int, Sequence[Given]], np.ndarray]
+# For each pair and set, a guess at the dependence that the set leaves, as a standard normal deviate.
+Screen = Callable[[Iterable[tuple[Pair, Given]]], Mapping[tuple[Pair, Given], float]]
 
 # The tests of so many pairs are sorted by their sets. More share more regressions, and hold longer plans in memory.
 PAIRS_PER_BATCH = 2000
@@ -50,11 +51,11 @@ class TestCache:
         self.alpha, self.max_k, self.screen = alpha, width if max_k is None else max_k, screen
         self._causes = [set(np.flatnonzero(column).tolist()) for column in knowledge.may_cause.T]
         self._ready: Answers = {}
-        self._pvalues: dict[tuple[int, int], dict[Given, float]] = defaultdict(dict)
+        self._pvalues: dict[Pair, dict[Given, float]] = defaultdict(dict)
         # Each pair's largest p-value and its unconditional one, NaN if there is none.
         self.largest, self.marginal = np.full((2, width, width), np.nan)
         # The pairs with a test that could not tell, and the first such set.
-        self.undecided: dict[tuple[int, int], Given] = {}
+        self.undecided: dict[Pair, Given] = {}
 
     def __call__(self, x: int, y: int, given: Iterable[int] = ()) -> float:
         x, y, given = min(x, y), max(x, y), tuple(sorted(given))

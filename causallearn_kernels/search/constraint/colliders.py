@@ -1,17 +1,17 @@
 """The evidence on unshielded triples: x --- m --- y is a collider when the set that best separates x and y lacks m."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from collections.abc import Iterable
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
 
 from causallearn_kernels.graph.marks import ARROW, ancestors, directed, unshielded_triples
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.ranking import PLAUSIBLE, is_hopeless, rank_sets
+from causallearn_kernels.search.constraint.ranking import PLAUSIBLE, rank_sets, without_hopeless
 from causallearn_kernels.search.constraint.skeleton import subsets
-from causallearn_kernels.search.constraint.workers import Given
+from causallearn_kernels.search.constraint.workers import Given, Pair
 
 # All subsets of an end's neighbours up to this size compete. Larger ones orient no better.
 COMPETING_SIZE = 2
@@ -38,24 +38,22 @@ def weigh_triples(adjacent: np.ndarray, test: TestCache, size: int = COMPETING_S
         middles[x, y].append(middle)
     neighbours = [np.flatnonzero(row).tolist() for row in adjacent]
 
-    def competitors(x: int, y: int) -> Iterator[Given]:
-        yield ()
-        pools = [test.admissible(x, y, neighbours[end]) for end in (x, y)]
-        if not test.screen:
-            yield from (given for pool in pools for given in subsets(pool, size))
-            return
-        plausible = [given for given, deviate in rank_sets(test, x, y, pools, size).items() if deviate < PLAUSIBLE]
-        for middle, inside in product(middles[x, y], (True, False)):
-            yield from islice((given for given in plausible if (middle in given) == inside), 1)
+    pools = {pair: [test.admissible(*pair, neighbours[end]) for end in pair] for pair in middles}
+    competitors: dict[Pair, Iterable[Given]] = {}
+    if test.screen:
+        for pair, ranked in rank_sets(test, pools, size):
+            plausible = [given for given in ranked if ranked[given] < PLAUSIBLE]
+            sides = product(middles[pair], (True, False))
+            competitors[pair] = [(), *(next((s for s in plausible if (k in s) == inside), ()) for k, inside in sides)]
+    else:
+        competitors = {pair: chain(*(subsets(pool, size) for pool in pools[pair])) for pair in pools}
+    test.run(competitors)
 
-    def rivals(x: int, y: int) -> list[set[int]]:
-        best = set(test.best_set(x, y))
-        shared = best.union(middles[x, y])
-        sets = [shared, *(given for middle in middles[x, y] for given in (best ^ {middle}, shared - {middle}))]
-        return [given for given in sets if not is_hopeless(test, x, y, given)]
+    def rivals(best: set[int], between: list[int]) -> list[Given]:
+        shared = best.union(between)
+        return [tuple(s) for s in (shared, *(s for middle in between for s in (best ^ {middle}, shared - {middle})))]
 
-    test.run({pair: competitors(*pair) for pair in middles})
-    test.run({pair: rivals(*pair) for pair in middles})
+    test.run(without_hopeless(test, {pair: rivals(set(test.best_set(*pair)), middles[pair]) for pair in middles}))
     triples = []
     for x, middle, y in unshielded_triples(adjacent):
         tried = test.pvalues(x, y)

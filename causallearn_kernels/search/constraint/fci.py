@@ -1,8 +1,8 @@
 """FCI: the skeleton, a second pruning that allows for hidden causes, and the marks of a partial ancestral graph."""
 
 from collections import deque
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.colliders import colliders, weigh_triples
 from causallearn_kernels.search.constraint.ranking import plausible_sets
 from causallearn_kernels.search.constraint.skeleton import MAX_SETS_PER_SIZE, find_skeleton, on_paths, prune, subsets
-from causallearn_kernels.search.constraint.workers import Given
+from causallearn_kernels.search.constraint.workers import Given, Pair, Plan
 
 
 def run_fci(test: TestCache, knowledge: Knowledge, max_path_length: int = -1) -> np.ndarray:
@@ -21,8 +21,7 @@ def run_fci(test: TestCache, knowledge: Knowledge, max_path_length: int = -1) ->
     # A hidden cause can make a pair inseparable that has no direct edge, so the search must not skip a banned pair.
     adjacent = find_skeleton(test, Knowledge(np.zeros_like(knowledge.forbidden), knowledge.required))
     marks = _mark_colliders(adjacent, test, knowledge)
-    edges = on_paths(adjacent).items()
-    plan = {edge: _further_sets(marks, test, *edge, between) for edge, between in edges if not knowledge.joined[edge]}
+    plan = _further_sets(marks, test, knowledge)
     adjacent = prune(adjacent, plan, test)
     marks = _mark_colliders(adjacent, test, knowledge)
     marks = apply_rules(marks, test.separated & ~adjacent, test.best_set, max_path_length)
@@ -43,19 +42,29 @@ def _mark_colliders(adjacent: np.ndarray, test: TestCache, knowledge: Knowledge)
     return marks
 
 
-def _further_sets(marks: np.ndarray, test: TestCache, x: int, y: int, between: set[int]) -> Iterator[Given]:
-    """The first subsets of each end's Possible-D-Sep, other than those of its neighbours, which have had their turn.
+def _further_sets(marks: np.ndarray, test: TestCache, knowledge: Knowledge) -> Plan:
+    """Subsets of each end's Possible-D-Sep, other than those of its neighbours, which have had their turn.
 
-    A minimal separating set holds only ancestors of the pair that lie on a path `between` its two nodes (Colombo et
+    A minimal separating set holds only ancestors of the pair that lie on a path between its two nodes (Colombo et
     al., 2012), so each of them depends on one of the two.
     """
-    related = {k for k in test.admissible(x, y, between) if not (test(x, k) > test.alpha and test(y, k) > test.alpha)}
-    for end in (x, y):
-        neighbours, pool = set(np.flatnonzero(marks[end]).tolist()), possible_dsep(marks, end, related)
-        if neighbours.issuperset(pool):
-            continue
-        sets = plausible_sets(test, x, y, [pool]) if test.screen else subsets(pool, test.max_k)
-        yield from islice((given for given in sets if not neighbours.issuperset(given)), MAX_SETS_PER_SIZE)
+    neighbours = [set(np.flatnonzero(row).tolist()) for row in marks]
+    unrelated = test.marginal > test.alpha
+    pools = {}
+    for (x, y), between in on_paths(marks != NONE).items():
+        if not knowledge.joined[x, y]:
+            related = {k for k in test.admissible(x, y, between) if not (unrelated[x, k] and unrelated[y, k])}
+            pools[x, y] = [possible_dsep(marks, end, related) for end in (x, y)]
+
+    def new(pair: Pair, sets: Iterable[Given]) -> Iterator[Given]:
+        return (given for given in sets if not any(neighbours[end].issuperset(given) for end in pair))
+
+    if test.screen:
+        return {pair: new(pair, sets) for pair, sets in plausible_sets(test, pools).items()}
+    return {
+        pair: chain(*(islice(new(pair, subsets(pool, test.max_k)), MAX_SETS_PER_SIZE) for pool in pools[pair]))
+        for pair in pools
+    }
 
 
 def possible_dsep(marks: np.ndarray, start: int, among: set[int]) -> list[int]:

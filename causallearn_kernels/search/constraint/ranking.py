@@ -1,72 +1,87 @@
 """The few conditioning sets that are worth a test. A dense table offers thousands, nearly all hopeless."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.workers import Given
+from causallearn_kernels.search.constraint.workers import Given, Pair
 
-Pools = Iterable[list[int]]  # Each is a list of columns from which to draw a set.
+Pools = Mapping[Pair, Sequence[list[int]]]  # For each pair, lists of columns, from one of which a set is drawn.
 
 # So many sets of each size grow into those of the next.
 BEAM = 3
-# A set gets a test if the screen's normal deviate is below this.
-PLAUSIBLE = 3.0
-# Each member adds this to a set's deviate: a larger set has a slower test with less power.
-MEMBER_PENALTY = 0.15
-# So many plausible sets are tested for an edge in each pass.
-TRIES = 2
+# A set is plausible if the screen's normal deviate is below this. So many of them are tested per pair and pass.
+PLAUSIBLE, TRIES = 3.0, 2
 # A set is hopeless if its deviate exceeds PLAUSIBLE, and that of a set which does separate the pair, by this much.
 HOPELESS = 2.0
+# Each member beyond two adds this to a set's deviate: a larger set has a slower test with less power.
+MEMBER_PENALTY = 0.15
 # An edge with a p-value above this may be a false alarm, and faces so many further sets.
-DOUBTFUL, FURTHER_TRIES = 1e-3, 3
+DOUBTFUL, FURTHER_TRIES = 1e-4, 3
+# A set is a lead if it leaves less than this share of the unconditional deviate.
+LEAD = 0.7
 # The largest sets of all, and of those that are tested even though the screen expects nothing of them.
 MAX_SIZE, CHEAP_SIZE = 8, 3
+# So many pairs are ranked together, which trades memory for speed.
+PAIRS_PER_BATCH = 100
 
 
-def plausible_sets(test: TestCache, x: int, y: int, pools: Pools, size: int = MAX_SIZE) -> Iterator[Given]:
-    """The best untried subsets of the pools, if the screen gives them a chance."""
-    tried, deviates = test.pvalues(x, y), rank_sets(test, x, y, pools, size)
-    yield from islice((given for given in deviates if deviates[given] < PLAUSIBLE and given not in tried), TRIES)
+def plausible_sets(test: TestCache, pools: Pools, size: int = MAX_SIZE) -> dict[Pair, list[Given]]:
+    """Each pair's best untried sets, if the screen gives them a chance."""
+    plan = {}
+    for pair, ranked in rank_sets(test, pools, size):
+        tried = test.pvalues(*pair)
+        plan[pair] = list(islice((s for s in ranked if ranked[s] < PLAUSIBLE and s not in tried), TRIES))
+    return plan
 
 
-def unlikely_sets(test: TestCache, x: int, y: int, pools: Pools) -> Iterator[Given]:
-    """A last look, since the screen is blind to confounding by an interaction: the best small set, and the common
-    neighbours, among which such confounders would be."""
-    pools = [test.admissible(x, y, pool) for pool in pools]
-    tried, ranked = test.pvalues(x, y), rank_sets(test, x, y, pools, CHEAP_SIZE)
-    yield from islice(ranked, 1)
-    if len(common := set(pools[0]).intersection(*pools)) <= CHEAP_SIZE:
-        yield tuple(common)
-    if test.largest[x, y] > DOUBTFUL:
-        yield from islice((given for given in ranked if given not in tried), FURTHER_TRIES)
-
-
-def rank_sets(test: TestCache, x: int, y: int, pools: Pools, largest: int) -> dict[Given, float]:
-    """Subsets of each pool with their deviates, best first, from a beam search that ends once they stop improving."""
+def unlikely_sets(test: TestCache, pools: Pools) -> dict[Pair, list[Given]]:
+    """A last look, for confounding that the screen cannot follow: the common neighbours, the best small set if it
+    explains part of the dependence, and more of them for a doubtful edge."""
     assert test.screen
-    deviates: dict[Given, float] = {}
-    beams: list[tuple[list[int], list[Given]]] = [(test.admissible(x, y, pool), [()]) for pool in pools]
-    for size in range(1, min(largest, test.max_k) + 1):
-        grown = [(pool, {tuple(sorted((*s, k))) for s in beam for k in pool if k not in s}) for pool, beam in beams]
-        if not (sets := sorted(set().union(*(sets for _, sets in grown)))):
-            break
-        deviates |= zip(sets, (test.screen(x, y, sets) + MEMBER_PENALTY * size).tolist(), strict=True)
-        beams = []
-        for pool, own in grown:
-            beam = sorted(own, key=lambda s: (deviates[s], s))[:BEAM]
-            if beam and (size <= 2 or deviates[beam[0]] < min(deviates.get(s, 1e9) for s in _without_one(beam[0]))):
-                beams.append((pool, beam))
-    return dict(sorted(deviates.items(), key=lambda entry: entry[1]))
+    plan, marginal = {}, test.screen((pair, ()) for pair in pools)
+    for pair, ranked in rank_sets(test, pools, CHEAP_SIZE):
+        of_x, of_y = pools[pair]
+        common = tuple(test.admissible(*pair, (k for k in of_x if k in of_y)))
+        plan[pair] = [given for given in islice(ranked, 1) if ranked[given] < LEAD * marginal[pair, ()]]
+        if len(common) <= CHEAP_SIZE:
+            plan[pair].append(common)
+        if test.largest[pair] > DOUBTFUL:
+            tried = test.pvalues(*pair)
+            plan[pair] += islice((given for given in ranked if given not in tried), FURTHER_TRIES)
+    return plan
 
 
-def is_hopeless(test: TestCache, x: int, y: int, given: Collection[int]) -> bool:
-    """Whether the screen sees a clear dependence given this set, and much less given the pair's separating set."""
-    if not (test.screen and test.largest[x, y] > test.alpha):
-        return False
-    deviate, at_best = (test.screen(x, y, [tuple(s)])[0] for s in (given, test.best_set(x, y)))
-    return bool(deviate > max(at_best, PLAUSIBLE) + HOPELESS)
+def without_hopeless(test: TestCache, plan: dict[Pair, list[Given]]) -> dict[Pair, list[Given]]:
+    """Leave out the sets given which the screen sees far more dependence than given the pair's separating set."""
+    if not test.screen:
+        return plan
+    best = {pair: test.best_set(*pair) for pair in plan}
+    deviates = test.screen({(pair, given) for pair, sets in plan.items() for given in (best[pair], *sets)})
+    bound = {pair: max(deviates[pair, best[pair]], PLAUSIBLE) + HOPELESS for pair in plan}
+    return {pair: [given for given in sets if deviates[pair, given] < bound[pair]] for pair, sets in plan.items()}
 
 
-def _without_one(given: Given) -> Iterator[Given]:
-    return (given[:k] + given[k + 1 :] for k in range(len(given)))
+def rank_sets(test: TestCache, pools: Pools, largest: int) -> Iterator[tuple[Pair, dict[Given, float]]]:
+    """Each pair's sets with their deviates, best first, from a beam search that ends once they stop improving."""
+    assert test.screen
+    waiting = iter(pools)
+    while batch := list(islice(waiting, PAIRS_PER_BATCH)):
+        found: dict[Pair, dict[Given, float]] = {pair: {} for pair in batch}
+        beams: list[tuple[Pair, list[int], list[Given], float]] = [
+            (pair, test.admissible(*pair, pool), [()], 0.0) for pair in batch for pool in pools[pair]
+        ]
+        for size in range(1, min(largest, test.max_k) + 1):
+            grown = [{tuple(sorted((*s, k))) for s in beam for k in pool if k not in s} for _, pool, beam, _ in beams]
+            deviates = test.screen(
+                {(beam[0], given) for beam, sets in zip(beams, grown, strict=True) for given in sets}
+            )
+            before, beams = beams, []
+            for (pair, pool, _, so_far), sets in zip(before, grown, strict=True):
+                ranked = sorted((deviates[pair, given] + MEMBER_PENALTY * (size - 2), given) for given in sets)
+                found[pair] |= {given: deviate for deviate, given in ranked}
+                # A pair of confounders can explain what neither does alone.
+                if size < len(pool) and (size <= 2 or ranked[0][0] < so_far):
+                    beams.append((pair, pool, [given for _, given in ranked[:BEAM]], ranked[0][0]))
+        for pair, sets_found in found.items():
+            yield pair, dict(sorted(sets_found.items(), key=lambda entry: entry[1]))

@@ -1,7 +1,6 @@
 """Which pairs are adjacent: the first stage of PC, FCI and KCL."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, combinations
 from math import comb
 
@@ -10,8 +9,8 @@ import numpy as np
 
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.ranking import MAX_SIZE, plausible_sets, unlikely_sets
-from causallearn_kernels.search.constraint.workers import Given, Plan
+from causallearn_kernels.search.constraint.ranking import MAX_SIZE, Pools, plausible_sets, unlikely_sets
+from causallearn_kernels.search.constraint.workers import Given, Pair, Plan
 
 # The most sets of one size to try for one pair. This admits every subset of 10 candidates, triples of up to 13, and
 # beyond that only pairs. More would cost time, and would remove true edges by chance.
@@ -30,21 +29,17 @@ def find_skeleton(test: TestCache, knowledge: Knowledge, *, stable: bool = True,
     """
     adjacent = dependent_pairs(test, knowledge)
     if test.screen and stable and not every_set:
-        passes: list[Callable[..., Iterator[Given]]] = [partial(plausible_sets, size=size) for size in SCREENED_SIZES]
-        for choose in (*passes, unlikely_sets):
-            open_pairs = pairs(adjacent & ~knowledge.joined)
-            plan = {(x, y): choose(test, x, y, _neighbours(adjacent, x, y)) for x, y in open_pairs}
-            adjacent = prune(adjacent, plan, test)
-        return adjacent
+        for size in SCREENED_SIZES:
+            adjacent = prune(adjacent, plausible_sets(test, _neighbours(adjacent, knowledge), size), test)
+        return prune(adjacent, unlikely_sets(test, _neighbours(adjacent, knowledge)), test)
 
     turns = np.ones((1, len(adjacent)), dtype=bool) if stable else np.eye(len(adjacent), dtype=bool)
     for size in range(1, test.max_k + 1):
         if size >= adjacent.sum(axis=1).max():
             break
         for turn in turns:
-            offered = adjacent & turn[:, None]
-            open_pairs = pairs((offered | offered.T) & ~knowledge.joined)
-            plan = {(x, y): _all_sets(test, x, y, _neighbours(offered, x, y), size) for x, y in open_pairs}
+            pools = _neighbours(adjacent & turn[:, None], knowledge)
+            plan = {pair: _all_sets(test, *pair, pools[pair], size) for pair in pools}
             adjacent = prune(adjacent, plan, test, every_set)
     return adjacent
 
@@ -67,8 +62,13 @@ def prune(adjacent: np.ndarray, plan: Plan, test: TestCache, every_set: bool = F
     return pruned
 
 
-def _neighbours(offered: np.ndarray, x: int, y: int) -> Iterator[list[int]]:
-    return (np.flatnonzero(offered[end]).tolist() for end, other in ((x, y), (y, x)) if offered[end, other])
+def _neighbours(offered: np.ndarray, knowledge: Knowledge) -> Pools:
+    """For each edge that may be removed, the neighbours of the ends that offer theirs."""
+    around = [np.flatnonzero(row).tolist() for row in offered]
+    return {
+        (x, y): [around[end] for end, other in ((x, y), (y, x)) if offered[end, other]]
+        for x, y in pairs((offered | offered.T) & ~knowledge.joined)
+    }
 
 
 def _all_sets(test: TestCache, x: int, y: int, pools: Iterable[list[int]], size: int) -> Iterator[Given]:
@@ -95,14 +95,14 @@ def subsets(candidates: Sequence[int], max_size: int) -> Iterator[Given]:
     return chain.from_iterable(combinations(candidates, size) for size in sizes)
 
 
-def on_paths(adjacent: np.ndarray) -> dict[tuple[int, int], set[int]]:
+def on_paths(adjacent: np.ndarray) -> dict[Pair, set[int]]:
     """For each edge, the other nodes on some path between its ends: its biconnected component."""
-    between: dict[tuple[int, int], set[int]] = {}
+    between: dict[Pair, set[int]] = {}
     for edges in nx.biconnected_component_edges(nx.Graph(pairs(adjacent))):
         nodes = {node for edge in edges for node in edge}
         between |= {(min(edge), max(edge)): nodes - set(edge) for edge in edges}
     return between
 
 
-def pairs(symmetric: np.ndarray) -> list[tuple[int, int]]:
+def pairs(symmetric: np.ndarray) -> list[Pair]:
     return [(x, y) for x, y in np.argwhere(np.triu(symmetric)).tolist()]

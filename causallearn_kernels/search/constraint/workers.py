@@ -12,9 +12,10 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from causallearn_kernels.data.threads import one_blas_thread
 
+Pair = tuple[int, int]
 Given = tuple[int, ...]
 Test = Callable[[int, int, Given], float]
-Plan = Mapping[tuple[int, int], Iterable[Collection[int]]]  # For each pair x < y, the sets to try in turn.
+Plan = Mapping[Pair, Iterable[Collection[int]]]  # For each pair x < y, the sets to try in turn.
 Questions = list[tuple[int, int, list[Given]]]
 Answers = dict[tuple[int, int, Given], float]
 

@@ -104,7 +104,7 @@ def test_the_airfoil_keeps_the_edges_of_its_nearly_determined_columns():
 @every_search
 def test_an_edge_reports_the_rows_of_the_test_with_its_p_value(search):
     # Given z, the dependence of x and y is at its weakest. No test of w needs z.
-    data = {"x": a + c, "y": a + c + b + c, "z": only(np.arange(1000) < 700, c), "w": d, "v": d + e}
+    data = {"x": a + c, "y": a / 2 + b + c, "z": only(np.arange(1000) < 700, c), "w": d, "v": d + e}
     rows = {frozenset((edge.source, edge.target)): edge.rows for edge in search(data, 0.001).edges.itertuples()}
     assert rows[frozenset("xy")] == 700
     assert rows[frozenset("wv")] == 1000

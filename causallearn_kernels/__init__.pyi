@@ -1,6 +1,7 @@
 # The public names. Each is imported on first use, which keeps `import causallearn_kernels` quick.
 from .api.constraint import fci as fci
 from .api.constraint import pc as pc
+from .api.discover import discover as discover
 from .api.discovery import ConstraintDiscovery as ConstraintDiscovery
 from .api.discovery import Discovery as Discovery
 from .api.discovery import MixedDiscovery as MixedDiscovery
@@ -8,11 +9,13 @@ from .api.discovery import OCDDiscovery as OCDDiscovery
 from .api.discovery import ScoreDiscovery as ScoreDiscovery
 from .api.discovery import StabilityDiscovery as StabilityDiscovery
 from .api.ges import ges as ges
+from .api.ges import local_score_mixed as local_score_mixed
 from .api.ges import local_score_ocd as local_score_ocd
 from .api.ges import register_ges_score as register_ges_score
 from .api.independence import hscic as hscic
 from .api.independence import hsic as hsic
 from .api.kcl import kcl as kcl
+from .api.mixed_score import MixedScore as MixedScore
 from .api.ocd import ocd as ocd
 from .api.ocd_pair import ocd_pair as ocd_pair
 from .api.ocd_score import OCDScore as OCDScore

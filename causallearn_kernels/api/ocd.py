@@ -7,29 +7,20 @@ from typing import Any, Literal, get_args
 import numpy as np
 from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
-from causallearn_kernels.api.discovery import OCDDiscovery, ScoreDiscovery
-from causallearn_kernels.api.edge_sets import read_arcs
-from causallearn_kernels.api.ges import checked_parameters, local_score_ocd
+from causallearn_kernels.api.discovery import OCDDiscovery
+from causallearn_kernels.api.ges import SCORES, checked_parameters, local_score_mixed, local_score_ocd
 from causallearn_kernels.api.keywords import lists_its_options
-from causallearn_kernels.api.ocd_problem import make_problem, read_table
+from causallearn_kernels.api.mixed_score import JUDGED_ROWS, mixed_score
+from causallearn_kernels.api.ocd_problem import make_problem
+from causallearn_kernels.api.score_problem import ScoreProblem, read_table, refuse_options
 from causallearn_kernels.data.discretisation import complete_rows
-from causallearn_kernels.data.options import check_choice, check_count
-from causallearn_kernels.data.screening import constant_columns, search_table
-from causallearn_kernels.data.table import Levels, Table, Types
-from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.graph.marks import has_cycle, reorder
-from causallearn_kernels.host.ges import run_ges
-from causallearn_kernels.host.knowledge import read_knowledge
-from causallearn_kernels.host.scores import ScoreFunction, unwrap
+from causallearn_kernels.data.options import check_choice
+from causallearn_kernels.data.table import Levels, Types
+from causallearn_kernels.host.scores import unwrap
 from causallearn_kernels.scores.ordinal.links import LinkName
 from causallearn_kernels.scores.ordinal.score import Criterion
-from causallearn_kernels.search.progress import progress_bar
-from causallearn_kernels.search.score.exhaustive import exhaustive_search
-from causallearn_kernels.search.score.families import Families
-from causallearn_kernels.search.score.firmness import judge_arrows
-from causallearn_kernels.search.score.greedy import restarted_search
-from causallearn_kernels.search.score.order_search import cheap_exact_search, order_search
+from causallearn_kernels.search.score.families import to_dag
+from causallearn_kernels.search.score.firmness import firm_arrows, judge_arrows, nearest_rivals
 
 Search = Literal["order", "greedy", "exhaustive", "ges"]
 
@@ -47,7 +38,7 @@ def ocd(
     within: Any = None,
     start: Any = None,
     restarts: int = 0,
-    score_func: ScoreFunction | None = None,
+    score_func: Any = None,
     background_knowledge: BackgroundKnowledge | None = None,
     node_names: Sequence[Any] | None = None,
     types: Types = None,
@@ -93,7 +84,7 @@ def ocd(
     show_progress
         Whether a long run shows a bar.
     rng
-        The seed of the restarts and of the order search.
+        The seed of the restarts.
 
     Returns
     -------
@@ -111,90 +102,29 @@ def ocd(
     1   mood  -->   work
     """
     check_choice("search", search, get_args(Search))
-    limits = {"max_parents": max_parents, "within": within, "background_knowledge": background_knowledge}
-    starts = {"start": start, "restarts": check_count("restarts", restarts) or None}
-    _refuse(f'search="{search}"', {"ges": limits | starts, "exhaustive": starts}.get(search, {}), 'Use search="order".')
     model: dict[str, Any] = {"link": link, "criterion": criterion, "penalty": penalty}
-    score_func, parameters = unwrap(score_func or local_score_ocd)
+    score_func, parameters = unwrap(SCORES.get(score_func, score_func) or local_score_ocd)
+    if score_func is local_score_mixed:
+        raise ValueError("ck.ocd cuts columns into levels. For the mixed score, call ck.discover.")
     if score_func is local_score_ocd:
         score_func, model = None, model | checked_parameters(parameters)
         bins = model.pop("bins", bins)
     else:
         changed = {name: value for name, value in model.items() if value != signature(ocd).parameters[name].default}
-        _refuse("Another score_func", changed, "Leave that at its default.")
+        refuse_options("Another score_func", changed, "Leave that at its default.")
 
-    table = complete_rows(search_table(read_table(data, search, node_names=node_names, types=types, levels=levels)))
-    knowledge, cap = _constraints(table, background_knowledge, within, max_parents)
-    first = _start(table, start, knowledge, cap)
+    table = complete_rows(read_table(data, search, node_names=node_names, types=types, levels=levels))
+    problem = ScoreProblem(table, search, background_knowledge, within, max_parents, start, restarts, rng)
     score, order, discretised = make_problem(table, bins, score_func, parameters, **model)
-
-    with one_blas_thread(), progress_bar(show_progress, "OCD, families scored") as bar:
-        families = Families(score, knowledge.select(order), cap, bar.update)
-        ran, dag = _run(search, families, reorder(first, order), restarts, np.random.default_rng(rng))
-        cut = {node for node, column in enumerate(order) if table.names[column] in discretised.cuts}
-        bic, verdict = families.total(dag), judge_arrows(families, dag, cut)
-
-    dag, marks, removal, reversal, decided_by = (reorder(matrix, np.argsort(order)) for matrix in (dag, *verdict))
-    evidence = {
-        "in_dag": np.where(dag, "-->", "<--"),
-        "decided_by": decided_by,
-        "removal_cost": removal,
-        "reversal_cost": reversal,
-    }
-    return OCDDiscovery(
-        f"OCD ({ran})", table, marks, evidence=evidence, dag=dag, bic=bic, search=ran, cuts=discretised.cuts
-    )
-
-
-def _run(
-    search: str, families: Families, start: np.ndarray, restarts: int, rng: np.random.Generator
-) -> tuple[str, np.ndarray]:
-    """The search that ran, and its DAG."""
-    if search == "exhaustive":
-        return search, exhaustive_search(families)
-    if search == "ges":
-        return search, run_ges(families, [str(k) for k in range(families.width)], list(range(families.width)))[1]
-    if search == "order" and (best := cheap_exact_search(families)) is not None:
-        return "exhaustive", best
-    dag = restarted_search(families, start, restarts, rng)
-    return search, dag if search == "greedy" else order_search(families, dag, rng)
-
-
-def _refuse(subject: str, options: dict[str, Any], advice: str) -> None:
-    if given := [name for name, value in options.items() if value is not None]:
-        raise ValueError(f"{subject} cannot honour {' or '.join(given)}. {advice}")
-
-
-def _constraints(
-    table: Table, background_knowledge: BackgroundKnowledge | None, within: Any, max_parents: int | None
-) -> tuple[Knowledge, int]:
-    """The knowledge, with every edge forbidden that lies outside `within` or touches a constant, and the cap."""
-    knowledge = read_knowledge(background_knowledge, table.names)
-    cap = table.width if max_parents is None else check_count("max_parents", max_parents)
-    if (needed := knowledge.required.sum(axis=0)).max() > cap:
-        raise ValueError(
-            f"The background knowledge requires {needed.max()} parents of {table.names[needed.argmax()]!r}, "
-            f"but max_parents is {cap}. Raise it."
-        )
-    possible = np.ones_like(knowledge.required) if within is None else read_arcs("within", within, table)
-    constants = constant_columns(table)
-    possible[constants] = possible[:, constants] = False
-    return Knowledge(knowledge.forbidden | ~(possible | possible.T | knowledge.required), knowledge.required), cap
-
-
-def _start(table: Table, start: Any, knowledge: Knowledge, cap: int) -> np.ndarray:
-    """The start graph with the required edges."""
-    if start is None:
-        return knowledge.required
-    dag = read_arcs("start", start.dag if isinstance(start, ScoreDiscovery) else start, table)
-    dag |= knowledge.required
-    if has_cycle(dag):
-        raise ValueError("start= must be a DAG, but with the required edges it has a cycle or an undirected edge.")
-    for i, j in np.argwhere(dag & knowledge.forbidden):
-        raise ValueError(
-            f"start= has the edge {table.names[i]!r} --> {table.names[j]!r}, which the background knowledge, within= "
-            "or a constant column rules out. Remove it."
-        )
-    if (counts := dag.sum(axis=0)).max() > cap:
-        raise ValueError(f"start= gives {table.names[counts.argmax()]!r} more than max_parents={cap} parents.")
-    return dag
+    with problem.searching("OCD", show_progress):
+        families = problem.families(score, order)
+        ran, dag, _ = problem.run(families, order)
+        champion = nearest_rivals(families, dag)
+        verdict = judge_arrows(families, champion)
+        # The rivals get the benefit of the doubt: the mixed score's further models, on the columns as they were.
+        if ((verdict.decided_by != "") & to_dag(families.allowed).T).any():
+            verdict = verdict.seconded(
+                firm_arrows(problem.families(mixed_score(table.select(order), rows=JUDGED_ROWS), order))
+            )
+        parts = problem.result(families, order, champion, verdict, ran)
+    return OCDDiscovery(f"OCD ({ran})", table, cuts=discretised.cuts, **parts)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from causallearn_kernels.api.keywords import lists_its_options
+from causallearn_kernels.api.mixed_score import JUDGED_ROWS, mixed_score
 from causallearn_kernels.data.discretisation import complete_rows, discretise, refuse_unordered
 from causallearn_kernels.data.screening import warn_of_constants
 from causallearn_kernels.data.table import Levels, Types, as_variables
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.scores.ordinal.links import LinkName
 from causallearn_kernels.scores.ordinal.score import Criterion, OrdinalScore
-from causallearn_kernels.search.score.firmness import is_clear, is_firm
+from causallearn_kernels.search.score.firmness import judge_pairs
 
 # The paper's choice. Two variables can afford finer bins than a graph, and averaging evens out where the cuts fall.
 DEFAULT_PAIR_BINS = range(10, 21)
@@ -73,8 +74,7 @@ def ocd_pair(
     Returns
     -------
     PairDirection
-        With `.evidence`, and `.direction`, which is "---" unless one direction wins by 6 in both BIC and deviance
-        and, if a column was cut, by 1.96 standard errors.
+        With `.evidence`, and `.direction`, which is "---" unless the evidence has the sign of a firm arrow.
 
     Examples
     --------
@@ -107,8 +107,11 @@ def ocd_pair(
     evidence, dependence = float(signs @ costs), max(y_alone - y_given_x, x_alone - x_given_y)
     deviance_evidence = evidence - float(signs @ [score.penalty(family) for family in families])
     sign = 1 if evidence > 0 else -1
-    firm = dependence > 0 and is_firm(sign * evidence, sign * deviance_evidence)
-    if firm and any(version.cuts for version in versions):
-        firm = is_clear(sign * deviance_evidence, signs @ [score.row_deviances(family) for family in families])
+    firm = dependence > 0 and min(sign * evidence, sign * deviance_evidence) > 0
+    if firm:
+        order = table.canonical_order()
+        with one_blas_thread():
+            judge = mixed_score(table.select(order), rows=JUDGED_ROWS)
+            firm = judge_pairs(judge, [(order[0], order[1], ())]) == [sign]
     direction = {1: "-->", -1: "<--"}[sign] if firm else "---"
     return PairDirection(direction, evidence, deviance_evidence, dependence, table.rows)

@@ -6,16 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from causallearn_kernels.data.discretisation import Discretised, discretise, refuse_unordered
-from causallearn_kernels.data.table import Table, as_table
+from causallearn_kernels.data.table import Table
 from causallearn_kernels.host.scores import CONTINUOUS_SCORES, HostScore, ScoreFunction
 from causallearn_kernels.scores.local import LocalScore
 from causallearn_kernels.scores.ordinal.score import OrdinalScore
 
-# A search weighs every pair of columns, and screening holds a block of rows of every level's dummy.
-MAX_COLUMNS = 1000
+# Screening holds a block of rows of every level's dummy.
 MAX_TOTAL_LEVELS = 12_000
-# The host's GES rebuilds its graph at every step, so its time grows with about the fourth power of the columns.
-MAX_GES_COLUMNS = 100
 
 
 class Problem(NamedTuple):
@@ -24,18 +21,6 @@ class Problem(NamedTuple):
     score: LocalScore
     order: list[int]
     data: Discretised
-
-
-def read_table(data: Any, search: str, **typing: Any) -> Table:
-    """The table for a search, refused at once if it is too wide."""
-    table = as_table(data, **typing)
-    if search == "ges" and table.width > MAX_GES_COLUMNS:
-        raise ValueError(f"GES takes at most {MAX_GES_COLUMNS} columns, not {table.width}. Use ck.ocd's own search.")
-    if table.width > MAX_COLUMNS:
-        raise ValueError(
-            f"OCD takes at most {MAX_COLUMNS:,} columns, not {table.width:,}. Select some, or use ck.ocd_pair."
-        )
-    return table
 
 
 def make_problem(

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from causallearn_kernels.api.keywords import lists_its_options
+from causallearn_kernels.api.score_problem import read_family
 from causallearn_kernels.data.discretisation import complete_rows, discretise, refuse_unordered
 from causallearn_kernels.data.table import Levels, Types, as_table
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.scores.local import Family
 from causallearn_kernels.scores.ordinal.likelihood import log_probabilities
 from causallearn_kernels.scores.ordinal.links import LINKS, LinkName
 from causallearn_kernels.scores.ordinal.score import Criterion, OrdinalScore
@@ -125,13 +125,13 @@ class OCDScore:
 
     def bic(self, child: Any, parents: Any = ()) -> float:
         """The score of `child` given `parents`, by name or position. Smaller is better."""
-        family = self._family(child, parents)
+        family = read_family(self._data.table.labels, child, parents)
         with one_blas_thread():
             return float(self._score.costs([family])[0])
 
     def fit(self, child: Any, parents: Any = ()) -> NodeFit:
         """The model of `child` given `parents`: cutpoints, effects, log-likelihood and predicted probabilities."""
-        node, given = family = self._family(child, parents)
+        node, given = family = read_family(self._data.table.labels, child, parents)
         with one_blas_thread():
             height, cutpoints, effects = self._score.estimate(family)
         labels = self._data.labels
@@ -146,16 +146,6 @@ class OCDScore:
             bic=-2 * height + self._score.penalty(family),
             _level_of={self.names[k]: self._data.level_of(k) for k in given},
         )
-
-    def _family(self, child: Any, parents: Any) -> Family:
-        position = self._data.table.position
-        node, given = (
-            position(child),
-            tuple(map(position, parents if pd.api.types.is_list_like(parents) else [parents])),
-        )
-        if len({node, *given}) <= len(given):
-            raise ValueError(f"The child and its parents must all differ, unlike {child!r} and {parents!r}.")
-        return node, given
 
 
 def _index(labels: Sequence[Hashable]) -> pd.Index:

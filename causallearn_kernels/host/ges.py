@@ -1,6 +1,6 @@
 """causal-learn's GES with a score of ours. The host knows scores only by fixed names, so ours stands in for BDeu."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from inspect import signature, unwrap
 from types import FunctionType
 from typing import Any
@@ -55,8 +55,8 @@ def run_ges(
     return record, dag
 
 
-def route_ges(name: str, search: Callable[..., dict[str, Any]]) -> None:
-    """Make the host's own `ges` hand calls with `score_func=name` to `search`, with arguments by name.
+def route_ges(names: Collection[str], search: Callable[..., dict[str, Any]]) -> None:
+    """Make the host's own `ges` hand calls with one of these `names` as score_func to `search`.
 
     The function's code is swapped, since nothing else reaches those who have imported it already.
     """
@@ -64,7 +64,7 @@ def route_ges(name: str, search: Callable[..., dict[str, Any]]) -> None:
 
     def router(*arguments: Any, **options: Any) -> dict[str, Any]:
         given = signature(original).bind(*arguments, **options).arguments
-        return search(**given) if given.get("score_func") == name else original(*arguments, **options)
+        return search(**given) if given.get("score_func") in names else original(*arguments, **options)
 
     vars(GES)["_causallearn_kernels_router"] = router
     vars(GES.ges)["__wrapped__"] = original  # Keeps the signature that help() shows.

@@ -39,7 +39,7 @@ class HostScore(LocalScore):
     """Such a function as a score for our searches, in which node k is column `columns[k]` of `data`."""
 
     def __init__(self, function: ScoreFunction, data: np.ndarray, parameters: Any, columns: Sequence[int]) -> None:
-        self._function, self._columns = function, columns
+        self._function, self._columns, self.rows = function, columns, len(data)
         self._data = (np.cov(data.T, ddof=0), len(data)) if function in TAKE_COVARIANCE else data
         self._parameters = CONTINUOUS_SCORES.get(function) if parameters is None else parameters
 

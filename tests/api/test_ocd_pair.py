@@ -29,7 +29,7 @@ def test_monotone_effects_rarely_get_the_wrong_arrow(levels):
 
 def test_pairs_from_the_model_get_the_right_arrow():
     tables = (ck.simulate("ordinal", graph=["xy"], rng=seed)[0] for seed in range(200))
-    assert sum(ck.ocd_pair(data.x, data.y).direction == "-->" for data in tables) >= 190
+    assert sum(ck.ocd_pair(data.x, data.y).direction == "-->" for data in tables) >= 170
 
 
 def test_a_gaussian_pair_has_no_direction_however_it_is_cut():

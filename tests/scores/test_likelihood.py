@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from causallearn_kernels.scores.newton import FAR
 from causallearn_kernels.scores.ordinal.cells import Counter
 from causallearn_kernels.scores.ordinal.likelihood import cell_terms, gradient, information
-from causallearn_kernels.scores.ordinal.links import FAR, LINKS
+from causallearn_kernels.scores.ordinal.links import LINKS
 
 NOISE = {
     "probit": stats.norm,

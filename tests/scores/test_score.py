@@ -51,7 +51,7 @@ def test_bundling_parents_changes_no_score(entries_per_cell, monkeypatch):
     codes, families = uneven_codes(1, 2000), all_families(5, 4)
     plain = OrdinalScore(codes).deviances(families)
     monkeypatch.setattr(bundles, "ENTRIES_PER_CELL", entries_per_cell)
-    assert len(bundles.bundle(Counter(codes).cells([(3, (1, 4, 2, 0))]))[0].shape) < 5
+    assert len(bundles.bundle(Counter(codes).cells([(3, (1, 4, 2, 0))])).shape) < 5
     assert OrdinalScore(codes).deviances(families) == pytest.approx(plain, abs=1e-6)
 
 
@@ -128,4 +128,4 @@ def test_row_deviances_are_those_of_the_fitted_probabilities():
     score.deviances([first, second])
     data = dict(zip(named.names, codes, strict=True))
     own, rival = (named.fit(*f).predict(data).to_numpy()[range(90), codes[f[0]]] for f in (first, second))
-    assert score.row_deviances(second) - score.row_deviances(first) == pytest.approx(2 * np.log(own / rival), abs=0.01)
+    assert np.subtract(*score.row_deviances([second, first])) == pytest.approx(2 * np.log(own / rival), abs=0.01)

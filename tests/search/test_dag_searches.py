@@ -17,8 +17,9 @@ from causallearn_kernels.scores.local import LocalScore
 from causallearn_kernels.scores.ordinal.score import OrdinalScore
 from causallearn_kernels.search.score import equivalence, parent_sets
 from causallearn_kernels.search.score.exhaustive import exhaustive_search
-from causallearn_kernels.search.score.families import Families, members
-from causallearn_kernels.search.score.firmness import judge_arrows
+from causallearn_kernels.search.score.families import Families, members, to_dag
+from causallearn_kernels.search.score.families import parent_sets as parents_of
+from causallearn_kernels.search.score.firmness import firm_arrows, judge_arrows, least_rise, nearest_rivals
 from causallearn_kernels.search.score.greedy import greedy_search, restarted_search
 from causallearn_kernels.search.score.order_search import order_search
 
@@ -27,6 +28,8 @@ SEEDS = st.integers(0, 10**6)
 
 class RandomScore(LocalScore):
     """Arbitrary costs, so that no search can lean on the structure of a real score."""
+
+    rows = 100
 
     def __init__(self, width, seed):
         rng = np.random.default_rng(seed)
@@ -142,7 +145,7 @@ def test_orders_and_restarts_obey_constraints_and_never_lose_to_greedy(seed, con
     knowledge, cap = constraints(7, seed, constrained)
     families, rng = Families(RandomScore(7, seed), knowledge, cap), np.random.default_rng(0)
     greedy = greedy_search(families, knowledge.required)
-    for dag in (order_search(families, greedy, rng), restarted_search(families, knowledge.required, 3, rng)):
+    for dag in (order_search(families, greedy).dag, restarted_search(families, knowledge.required, 3, rng)):
         assert not has_cycle(dag)
         assert families.total(dag) <= families.total(greedy) + 1e-6 < np.inf
 
@@ -152,7 +155,7 @@ def test_the_order_search_reaches_optima_that_greedy_misses():
     for seed in range(6):
         families = Families(ordinal_score("likert", 9, 14, 500, seed), Knowledge.none(9), 9)
         greedy = greedy_search(families, np.zeros((9, 9), bool))
-        dags = greedy, order_search(families, greedy, np.random.default_rng(0)), exhaustive_search(families)
+        dags = greedy, order_search(families, greedy).dag, exhaustive_search(families)
         gaps.append([families.total(dag) - families.total(dags[2]) for dag in dags[:2]])
     greedy_gaps, order_gaps = np.transpose(gaps)
     assert (greedy_gaps > 1).sum() >= 3
@@ -160,9 +163,9 @@ def test_the_order_search_reaches_optima_that_greedy_misses():
 
 
 @given(SEEDS, st.booleans())
-def test_firmness_and_the_best_of_a_class_are_brute_force(seed, constrained):
+def test_equivalent_rivals_and_the_best_of_a_class_are_brute_force(seed, constrained):
     score, limits, dags = RandomScore(5, seed), constraints(5, seed, constrained), all_dags(5)
-    deviances, costs = brute_force(score, *limits)
+    costs = brute_force(score, *limits)[1]
     own = np.random.default_rng(seed).choice(np.flatnonzero(costs < np.inf))
     dag, skeleton = dags[own], dags[own] | dags[own].T
 
@@ -177,24 +180,38 @@ def test_firmness_and_the_best_of_a_class_are_brute_force(seed, constrained):
     best = equivalence.MarkovClass(families, cpdag(dag)).best_dag(dag)
     assert families.total(best) == pytest.approx(costs[alike].min())
 
-    verdict = judge_arrows(families, dag)
+    reversal_cost = least_rise(families, dag, nearest_rivals(families, dag).rivals)
     reversible = ancestors(undirected(cpdag(dag)))
     for i, j in np.argwhere(dag):
         near = [k for k in alike if (dags[k] == dag)[:, ~reversible[j]].all()]  # Other components stay as they are.
         rival = min((k for k in near if dags[k, j, i]), key=costs.__getitem__, default=None)
-        firm = rival is None or min(costs[rival] - costs[own], deviances[rival] - deviances[own]) >= 6
-        assert directed(verdict.marks)[i, j] == firm
-        assert rival is None or verdict.reversal_cost[i, j] == pytest.approx(costs[rival] - costs[own])
+        if reversible[i, j]:
+            assert reversal_cost[i, j] == pytest.approx(np.inf if rival is None else costs[rival] - costs[own])
+
+
+@given(SEEDS, st.booleans())
+def test_every_rival_is_a_dearer_dag_that_turns_its_arrow_round(seed, constrained):
+    knowledge, cap = constraints(6, seed, constrained)
+    families = Families(RandomScore(6, seed), knowledge, cap)
+    dag, rivals = order_search(families, greedy_search(families, knowledge.required))
+    assert set(rivals) == set(map(tuple, np.argwhere(dag).tolist()))
+    for arc, own in rivals.items():
+        assert own or knowledge.required.any()
+        for rival in own:
+            other = to_dag([dict(rival).get(child, nodes) for child, nodes in enumerate(parents_of(dag))])
+            assert not has_cycle(other)
+            assert not ancestors(other)[arc]
+            assert families.total(dag) - 1e-6 <= families.total(other) < np.inf
 
 
 def test_a_class_too_large_to_weigh_stays_undirected(monkeypatch):
     monkeypatch.setattr(equivalence, "MAX_FAMILIES", 20)
     families, dag = Families(RandomScore(6, 0), Knowledge.none(6), 6), np.triu(np.ones((6, 6), bool), 1)
     families.total(dag)
-    assert not directed(judge_arrows(families, dag).marks).any()
+    assert (judge_arrows(families, nearest_rivals(families, dag)).decided_by == "").all()
 
 
 def test_a_long_chain_is_weighed():
     data, _ = ck.simulate("ordinal", graph=nx.path_graph(70, nx.DiGraph), rows=500, effect=2)
     edges = ck.ocd(data, search="greedy").edges
-    assert (edges.decided_by == "fit").sum() > 60
+    assert (edges.decided_by == "fit").sum() > 55

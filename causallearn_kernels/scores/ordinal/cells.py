@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, combinations, pairwise
 from math import prod
 
 import numpy as np
 
 from causallearn_kernels.scores.local import Family
+from causallearn_kernels.scores.newton import diagonal
 
 # Cells fitted together: more share numpy's overhead per call, fewer stay in the processor's cache.
 BATCH_CELLS = 24_000
@@ -26,9 +28,14 @@ MAX_JOINT_ENTRIES = 200_000
 JOINT_TABLES_KEPT = 64
 
 
+def blocks(shape: tuple[int, ...]) -> list[slice]:
+    """Where the parameters of variables with these numbers of levels stand: one for each level but the first."""
+    return [slice(*ends) for ends in pairwise(accumulate((size - 1 for size in shape), initial=0))]
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """The cells of several models. Position 0 is each model's child; its parents follow.
+    """Cells whose design holds the dummies of the parents' levels. Position 0 is a model's child; its parents follow.
 
     A model with fewer parents or levels than another never uses the spare ones.
     """
@@ -38,29 +45,66 @@ class Cells:
     counts: np.ndarray
     shape: tuple[int, ...]  # by position, the most levels in any model
     models: int
+    mapping: np.ndarray | None = None  # from the effects to those of the dummies, if parents are bundled
 
     @cached_property
     def slots(self) -> list[np.ndarray]:
         """By position, each cell's index into a flattened (models, levels) array."""
         return [self.model * size + level for size, level in zip(self.shape, self.levels, strict=True)]
 
-    def totals(self, weights: np.ndarray, position: int) -> np.ndarray:
-        """Sums of `weights` by model and by the level at `position`."""
-        size = self.shape[position]
-        return np.bincount(self.slots[position], weights, self.models * size).reshape(-1, size)
+    @property
+    def child_levels(self) -> int:
+        return self.shape[0]
 
-    def cross_totals(self, weights: np.ndarray, first: int, second: int) -> np.ndarray:
-        """Sums of `weights` by model and by the levels at two positions."""
-        rows, columns = self.shape[first], self.shape[second]
-        index = self.slots[first] * columns + self.levels[second]
-        return np.bincount(index, weights, self.models * rows * columns).reshape(-1, rows, columns)
+    @property
+    def child(self) -> np.ndarray:
+        return self.slots[0]
+
+    def predict(self, effects: np.ndarray) -> np.ndarray:
+        effects, zero = effects if self.mapping is None else effects @ self.mapping.T, np.zeros((self.models, 1))
+        parents = zip(blocks(self.shape[1:]), self.slots[1:], strict=True)
+        return np.sum([np.concatenate([zero, effects[:, block]], 1).take(slot) for block, slot in parents], axis=0)
+
+    def by_level(self, weights: np.ndarray) -> np.ndarray:
+        return self._sums(weights, 0)
+
+    def totals(self, weights: np.ndarray) -> np.ndarray:
+        return self._mapped(self._dummy_totals(weights))
+
+    def products(self, weights: np.ndarray) -> np.ndarray:
+        effects = blocks(self.shape[1:])
+        matrix = np.zeros((self.models, effects[-1].stop, effects[-1].stop))
+        for (first, rows), (second, columns) in combinations(enumerate(effects, 1), 2):
+            matrix[:, rows, columns] = self._cross_sums(weights, first, second)[:, 1:, 1:]
+        matrix = matrix + matrix.mT
+        diagonal(matrix)[:] = self._dummy_totals(weights)
+        return self._mapped(self._mapped(matrix).mT)
+
+    def cross(self, weights: np.ndarray) -> np.ndarray:
+        tables = [self._cross_sums(weights, 0, position)[:, :, 1:] for position in range(1, len(self.shape))]
+        return self._mapped(np.concatenate(tables, 2)).mT
 
     def only(self, kept: np.ndarray) -> "Cells":
         """The cells of the models marked in `kept`."""
         chosen = np.flatnonzero(kept[self.model])
         model = (np.cumsum(kept) - 1)[self.model[chosen]]
         levels = [level[chosen] for level in self.levels]
-        return Cells(model, levels, self.counts[chosen], self.shape, int(kept.sum()))
+        return Cells(model, levels, self.counts[chosen], self.shape, int(kept.sum()), self.mapping)
+
+    def _mapped(self, sums: np.ndarray) -> np.ndarray:
+        return sums if self.mapping is None else sums @ self.mapping
+
+    def _dummy_totals(self, weights: np.ndarray) -> np.ndarray:
+        return np.concatenate([self._sums(weights, position)[:, 1:] for position in range(1, len(self.shape))], 1)
+
+    def _sums(self, weights: np.ndarray, position: int) -> np.ndarray:
+        size = self.shape[position]
+        return np.bincount(self.slots[position], weights, self.models * size).reshape(-1, size)
+
+    def _cross_sums(self, weights: np.ndarray, first: int, second: int) -> np.ndarray:
+        rows, columns = self.shape[first], self.shape[second]
+        index = self.slots[first] * columns + self.levels[second]
+        return np.bincount(index, weights, self.models * rows * columns).reshape(-1, rows, columns)
 
 
 class Counter:

@@ -12,8 +12,6 @@ from scipy import special
 LinkName = Literal["probit", "logit", "cloglog", "loglog", "cauchit"]
 Curve = Callable[[np.ndarray], np.ndarray]
 
-# Stands for the infinite outer cutpoints, where inf would give 0 * inf.
-FAR = 1e100
 # Below this, the normal distribution function is about to underflow.
 NORMAL_TAIL = -30.0
 # Keeps exp() finite where the Gumbel density is zero anyway.

@@ -9,12 +9,16 @@ import numpy as np
 
 from causallearn_kernels.data.options import check_choice, check_positive
 from causallearn_kernels.scores.local import Family, LocalScore
-from causallearn_kernels.scores.ordinal.cells import Cells, Counter
-from causallearn_kernels.scores.ordinal.fit import TOLERANCE, marginal_cutpoints, maximise, multinomial_log_likelihood
-from causallearn_kernels.scores.ordinal.likelihood import blocks, log_probabilities
-from causallearn_kernels.scores.ordinal.links import FAR, LINKS, Link
+from causallearn_kernels.scores.newton import FAR
+from causallearn_kernels.scores.ordinal.bundles import bundle
+from causallearn_kernels.scores.ordinal.cells import Cells, Counter, blocks
+from causallearn_kernels.scores.ordinal.fit import marginal_cutpoints, maximise, multinomial_log_likelihood
+from causallearn_kernels.scores.ordinal.likelihood import log_probabilities
+from causallearn_kernels.scores.ordinal.links import LINKS, Link
 from causallearn_kernels.scores.ordinal.screening import Screen
 
+# What a fit leaves of the deviance is about this much for separated data, and a thousandth of it otherwise.
+TOLERANCE = 2e-3
 # A fit whose parameters the user will read runs to this tolerance.
 FINE_TOLERANCE = 1e-8
 # A candidate parent is fitted if this multiple of its score statistic would pay its penalty. The drop in deviance is
@@ -47,7 +51,7 @@ class OrdinalScore(LocalScore):
         self.counter = Counter(codes)
         self._link = check_choice("link", link, LINKS)
         self.penalties = price * (np.array(self.counter.sizes[:-1]) - 1.0)
-        self.edge_penalty, self._penalties = float(self.penalties.mean()), self.penalties.tolist()
+        self.rows, self._penalties = codes.shape[1], self.penalties.tolist()
         # Only a concave fit is sure to find the maximum, which a further parent cannot lower.
         self.nested = self.link.concave
         self._margins = [np.bincount(column) for column in self.counter.codes[:-1]]
@@ -109,9 +113,9 @@ class OrdinalScore(LocalScore):
         heights = np.empty(len(models))
         for batch in self.counter.batches(models):
             cells = self.counter.cells([models[k] for k in batch])
-            heights[batch], points = maximise(cells, self.link, tolerance)
+            heights[batch], points, _ = maximise(bundle(cells), self.link, tolerance)
             self._fitted.update((models[k], (cells.shape, point)) for k, point in zip(batch, points, strict=True))
-        return heights
+        return np.minimum(heights, 0)
 
     def _blocks(self, model: Family) -> list[np.ndarray]:
         """The cutpoints of a fitted model, then each parent's effects."""
@@ -120,7 +124,10 @@ class OrdinalScore(LocalScore):
         shape, point = self._fitted[model]
         return [point[block][: size - 1] for block, size in zip(blocks(shape), self.counter.shape(model), strict=False)]
 
-    def row_deviances(self, family: Family) -> np.ndarray:
+    def row_deviances(self, families: Sequence[Family]) -> np.ndarray:
+        return np.array([self._row_deviances(family) for family in families], np.float32)
+
+    def _row_deviances(self, family: Family) -> np.ndarray:
         model = self._model(family)
         cutpoints, *effects = self._blocks(model)
         eta, pattern = np.zeros(1), np.zeros(self.counter.rows, np.intp)

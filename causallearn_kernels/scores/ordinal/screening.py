@@ -2,14 +2,9 @@
 
 import numpy as np
 
+from causallearn_kernels.scores.newton import diagonal, make_definite, solve
 from causallearn_kernels.scores.ordinal.cells import Cells, Counter
-from causallearn_kernels.scores.ordinal.likelihood import (
-    cell_terms,
-    diagonal,
-    information,
-    make_definite,
-    solve,
-)
+from causallearn_kernels.scores.ordinal.likelihood import cell_terms, information
 from causallearn_kernels.scores.ordinal.links import Link
 
 # Rows go through in blocks that fit the processor's cache. Their dummies are kept up to this many bytes.

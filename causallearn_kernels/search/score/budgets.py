@@ -2,12 +2,12 @@
 
 # Each call of a score has an overhead, so the greedy search spends this much on looking ahead along with it.
 LOOK_AHEAD = 4000
-# Greedy restarts score families far from the first optimum. They run while they add at most this.
-RESTARTS = 1.5e6
-# The order search may take this much more than the greedy search did. A dense graph has no end of close rivals.
-EXPLORING = 1.5e7
+# The order search may take this much, or so many times what came before it. A dense graph has no end of close rivals.
+EXPLORING, EXPLORING_PER_GREEDY = 3e7, 4
 # The default search tries the exact one if scoring every family takes at most the first, and gives up at the second.
 EXACT_WORTH_TRYING, EXACT = 1.4e7, 2.5e6
+# Without bounds every family is scored, so it is tried only on smaller problems.
+EXACT_WITHOUT_BOUNDS = 3e5
 # The exhaustive search refuses more than about an hour. Bounds usually leave a few percent of that.
 EXHAUSTIVE = 1e10
 # A group of reversible edges is not weighed if that takes more than about half a minute.

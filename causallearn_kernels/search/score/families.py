@@ -55,6 +55,13 @@ class Families:
         self.allowed = parent_sets(~(knowledge.forbidden | np.eye(self.width, dtype=bool)))
         self.scored: list[dict[int, float]] = [{} for _ in range(self.width)]
         self.explored: dict[Family, Sequence[int]] = {}  # the further parents worth scoring
+        self.spent = 0.0  # the effort so far
+
+    def exclude(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """Forbid any edge between these pairs from now on."""
+        for i, j in pairs:
+            self.allowed[i] &= ~(1 << j)
+            self.allowed[j] &= ~(1 << i)
 
     def permits(self, child: int, parents: int) -> bool:
         required = self.required[child]
@@ -82,7 +89,9 @@ class Families:
         new = [f for f in dict.fromkeys(families) if f[1] not in self.scored[f[0]] and (any_size or self.permits(*f))]
         for start in range(0, len(new), REPORT_EVERY):
             part = new[start : start + REPORT_EVERY]
-            costs = self.score.costs([(child, members(parents)) for child, parents in part])
+            listed = [(child, members(parents)) for child, parents in part]
+            costs = self.score.costs(listed)
+            self.spent += sum(map(self.score.effort, listed))
             for (child, parents), cost in zip(part, costs.tolist(), strict=True):
                 self.scored[child][parents] = cost
             self.report(len(part))

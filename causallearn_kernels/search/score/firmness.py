@@ -1,85 +1,138 @@
-"""Which arrows of a DAG the data really decide.
+"""The one rule that says which arrows the data really decide.
 
-When an effect is smooth and monotone both directions fit, and the penalty for parameters alone picks the variable with
-fewer levels as the cause. So a direction has to win on the deviance as well as on the cost.
+Every model is a little wrong, and the evidence that this lends to one direction grows with the rows. So a lead in cost
+does not do. An arrow has to beat each of its rivals, the best DAGs that turn it round, by more than the rows' own
+disagreement allows (Vuong, 1989), and by more than a slight misfit would give.
 """
 
-from collections.abc import Callable, Collection
-from math import inf
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from causallearn_kernels.graph.marks import ancestors, directed, from_dag, from_skeleton
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.graph.marks import ancestors, directed
 from causallearn_kernels.graph.orientation import cpdag
-from causallearn_kernels.search.score.equivalence import MarkovClass
-from causallearn_kernels.search.score.families import Families, Family, members, parent_sets
+from causallearn_kernels.scores.local import Contest, Lead, LocalScore
+from causallearn_kernels.search.score.equivalence import Arc, MarkovClass
+from causallearn_kernels.search.score.families import Families, members, parent_sets, to_dag
+from causallearn_kernels.search.score.greedy import greedy_search
+from causallearn_kernels.search.score.order_search import Champion, Rival, order_search
 
-# A smaller margin directs more edges, and more of them wrongly. 6 is "strong" evidence on the scale of BIC.
-FIRM_MARGIN = 6.0
-# A two-sided test at 5%.
-CLEAR_STANDARD_ERRORS = 1.96
+# The least lead in cost. 6 is "strong" evidence on the scale of BIC.
+LEAST_LEAD = 6.0
+# The least lead in deviance for each row, if fit is to decide.
+LEAST_LEAD_PER_ROW = 0.02
+# Standard errors for a lead in fit: one-sided 1% if the rival implies the same independences, and 5% if it does not.
+EQUIVALENT_ERRORS, OTHER_ERRORS = 2.33, 1.645
+# A rival with other independences may also lose by less, as to a weak collider. If the best DAG is right, the lead
+# is then a quarter of its own variance, whatever the rows. It has to reach this share of that, and so many errors.
+SHARE_IF_RIGHT, COLLIDER_ERRORS = 0.6, 2.0
 
 
 class Verdict(NamedTuple):
-    """The marks, with arrows only where they are firm, and symmetric matrices that describe each edge."""
+    """Matrices over the arcs of a DAG."""
 
-    marks: np.ndarray
-    removal_cost: np.ndarray
-    reversal_cost: np.ndarray
-    decided_by: np.ndarray
+    decided_by: np.ndarray  # "knowledge", "collider", "fit", or "" if the arrow is not firm
+    lead: np.ndarray  # over the closest rival, in standard errors
 
-
-def is_firm(cost_margin: float, deviance_margin: float) -> bool:
-    """Whether a direction that beats the other by these margins is firm."""
-    return min(cost_margin, deviance_margin) >= FIRM_MARGIN
-
-
-def is_clear(deviance_margin: float, row_margins: np.ndarray) -> bool:
-    """The further condition for columns that were cut into bins: Vuong's (1989) test.
-
-    Cutting leaves both directions a little wrong, so their chance difference grows with the bins and the rows.
-    """
-    return deviance_margin >= CLEAR_STANDARD_ERRORS * row_margins.std() * len(row_margins) ** 0.5
+    def seconded(self, other: "Verdict") -> "Verdict":
+        """Only the arrows that are firm in both, and those that knowledge alone decides."""
+        known = np.isinf(self.lead) & (self.decided_by == "knowledge")
+        decided_by = np.where(known | (other.decided_by != ""), self.decided_by, "")
+        return Verdict(decided_by, np.where(known, np.inf, np.minimum(self.lead, other.lead)))
 
 
-def judge_arrows(families: Families, dag: np.ndarray, cut: Collection[int] = ()) -> Verdict:
-    """An arrow is firm if the Markov class or knowledge compels it, or the best equivalent DAG without it is worse.
+def beats(lead: Lead, equivalent: bool) -> bool:
+    """Whether this lead over a rival, which is Markov `equivalent` or not, settles the matter."""
+    errors = EQUIVALENT_ERRORS if equivalent else OTHER_ERRORS
+    by_fit = min(lead.cost, lead.deviance) >= max(LEAST_LEAD_PER_ROW * lead.rows, errors * lead.error)
+    by_independence = lead.cost >= max(COLLIDER_ERRORS * lead.error, SHARE_IF_RIGHT * lead.error**2 / 4)
+    return lead.cost >= LEAST_LEAD and (by_fit or (by_independence and not equivalent))
 
-    The cost of reversal is that of this rival, and for a compelled arrow that of reversing it alone.
-    `cut` holds the nodes that were cut into bins.
-    """
+
+def judge_arrows(families: Families, champion: Champion) -> Verdict:
+    dag, parents = champion.dag, parent_sets(champion.dag)
+    contests = {arc: {_contest(parents, rival) for rival in own} for arc, own in champion.rivals.items()}
+    distinct = sorted(set().union(*contests.values()))
+    leads = dict(zip(distinct, families.score.compare(distinct), strict=True))
+
+    forbidden, compelled = ~to_dag(families.allowed), directed(cpdag(dag))
+    known = directed(cpdag(dag, Knowledge(forbidden, to_dag(families.required))))
+    decided_by, lead = np.full(dag.shape, "", dtype=object), np.zeros(dag.shape)
+    for arc, own in contests.items():
+        lead[arc] = min((leads[contest].cost / max(leads[contest].error, 1.0) for contest in own), default=np.inf)
+        if all(beats(leads[contest], contest.equivalent) for contest in own):
+            decided_by[arc] = "collider" if compelled[arc] else "knowledge" if known[arc] else "fit"
+    decided_by[dag & forbidden.T], lead[dag & forbidden.T] = "knowledge", np.inf
+    return Verdict(decided_by, lead)
+
+
+def firm_arrows(families: Families) -> Verdict:
+    """The verdict on the score's own best DAG."""
+    return judge_arrows(families, order_search(families, greedy_search(families, to_dag(families.required))))
+
+
+def judge_pairs(score: LocalScore, pairs: Sequence[tuple[int, int, tuple[int, ...]]]) -> list[int]:
+    """For each x, y and their shared parents: 1 if x -> y is firm, -1 if y -> x is, and otherwise 0."""
+    contests = []
+    for x, y, shared in pairs:
+        forward, backward = (((a, shared), (b, tuple(sorted((*shared, a))))) for a, b in ((x, y), (y, x)))
+        contests += [Contest(forward, backward, True), Contest(backward, forward, True)]
+    firm = [beats(lead, True) for lead in score.compare(contests)]
+    return [forward - backward for forward, backward in zip(firm[::2], firm[1::2], strict=True)]
+
+
+def nearest_rivals(families: Families, dag: np.ndarray) -> Champion:
+    """For each arc the best equivalent DAG that reverses it; if its class compels it, the DAG with it alone turned."""
     marks, parents, reach = cpdag(dag), parent_sets(dag), ancestors(dag)
-    compelled, equivalent = directed(marks), MarkovClass(families, marks).rivals(dag)
-    arcs = [(i, j) for i, j in np.argwhere(dag).tolist()]
-    removed = {(i, j): [(j, parents[j] ^ 1 << i)] for i, j in arcs}
-    flipped = {(i, j): [*removed[i, j], (i, parents[i] | 1 << j)] for i, j in arcs if not (dag[i] & reach[:, j]).any()}
-    rivals = flipped | equivalent
-    families.evaluate(family for changes in (*removed.values(), *rivals.values()) for family in changes)
+    rivals: dict[Arc, Rival] = {
+        (i, j): [] if (dag[i] & reach[:, j]).any() else [(j, parents[j] ^ 1 << i), (i, parents[i] | 1 << j)]
+        for i, j in np.argwhere(directed(marks)).tolist()
+    }
+    rivals |= MarkovClass(families, marks).rivals(dag)
+    families.evaluate(family for rival in rivals.values() for family in rival)
+    permitted = {arc: rival and all(families.permits(*family) for family in rival) for arc, rival in rivals.items()}
+    return Champion(dag, {arc: [rival] if permitted[arc] else [] for arc, rival in rivals.items()})
 
-    def rise(measure: Callable[[int, int], Any], changes: list[Family]) -> Any:
-        return sum(measure(child, new) - measure(child, parents[child]) for child, new in changes) if changes else inf
 
-    def fits_better_than(changes: list[Family]) -> bool:
-        margin = rise(families.deviance, changes)
-        if not is_firm(rise(families.cost, changes), margin):
-            return False
-        if not any(child in cut for child, _ in changes):
-            return True
-        return is_clear(
-            margin, rise(lambda child, nodes: families.score.row_deviances((child, members(nodes))), changes)
-        )
+def removals(dag: np.ndarray) -> dict[Arc, list[Rival]]:
+    """For each arc, the DAG without it."""
+    return {(i, j): [[(j, own ^ 1 << i)]] for j, own in enumerate(parent_sets(dag)) for i in members(own)}
 
-    removal, reversal = np.zeros((2, *dag.shape))
-    decided_by = np.full(dag.shape, "", dtype=object)
-    for arc in arcs:
-        removal[arc], reversal[arc] = rise(families.cost, removed[arc]), rise(families.cost, rivals.get(arc, []))
-        if not families.allowed[arc[0]] >> arc[1] & 1 or equivalent.get(arc) == []:
-            decided_by[arc] = "knowledge"
-        elif compelled[arc]:
-            decided_by[arc] = "collider"
-        elif arc in equivalent and fits_better_than(equivalent[arc]):
-            decided_by[arc] = "fit"
-    firm = decided_by != ""
-    marks = from_dag(firm) + from_skeleton(dag & ~firm)
-    return Verdict(marks, *(np.where(dag, matrix, matrix.T) for matrix in (removal, reversal, decided_by)))
+
+def least_rise(families: Families, dag: np.ndarray, rivals: Mapping[Arc, list[Rival]]) -> np.ndarray:
+    """By how much the cheapest rival of each arc costs more than `dag`. Without one, that is infinite."""
+    parents, rises = parent_sets(dag), np.full(dag.shape, np.inf)
+    families.evaluate(family for own in rivals.values() for rival in own for family in rival)
+    for arc, own in rivals.items():
+        for rival in own:
+            rises[arc] = min(rises[arc], sum(families.cost(c, new) - families.cost(c, parents[c]) for c, new in rival))
+    return rises
+
+
+def unsupported(families: Families, dag: np.ndarray) -> list[Arc]:
+    """The arcs that do not pay in the rows where all columns of their family were observed."""
+    parents = parent_sets(dag)
+    optional = {arc: own for arc, (own,) in removals(dag).items() if families.permits(*own[0])}
+    leads = families.score.compare([_contest(parents, rival) for rival in optional.values()])
+    return [arc for arc, lead in zip(optional, leads, strict=True) if lead.cost <= 0]
+
+
+def _contest(parents: list[int], rival: Rival) -> Contest:
+    def adjacent(a: int, b: int) -> bool:
+        return bool((parents[a] >> b | parents[b] >> a) & 1)
+
+    own, other = (tuple((c, members(nodes[c])) for c, _ in sorted(rival)) for nodes in (parents, dict(rival)))
+    edges, colliders = zip(
+        *(
+            (
+                {frozenset((child, k)) for child, nodes in side for k in nodes},
+                {(child, *pair) for child, nodes in side for pair in combinations(nodes, 2) if not adjacent(*pair)},
+            )
+            for side in (own, other)
+        ),
+        strict=True,
+    )
+    return Contest(own, other, edges[0] == edges[1] and colliders[0] == colliders[1])

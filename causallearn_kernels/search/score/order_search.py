@@ -1,83 +1,83 @@
 """The default DAG search: exact where that is cheap, and otherwise a search over orders from greedy's result.
 
-Scoring is dear and moving is cheap. So the search moves among the families scored so far, scores the neighbours of
-those that came close to winning, and repeats.
+Scoring is dear and moving is cheap. So the search scores what turning each arrow round would need, and moves among the
+families scored so far. It ends when no arrow has a better rival, and those rivals then tell how firm the arrows are.
 """
 
 from collections.abc import Iterator
-from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
-from causallearn_kernels.graph.marks import ancestors
+from causallearn_kernels.graph.orientation import cpdag
 from causallearn_kernels.search.score import budgets
+from causallearn_kernels.search.score.equivalence import Arc, MarkovClass
 from causallearn_kernels.search.score.exhaustive import best_of_scored, enumeration_effort
-from causallearn_kernels.search.score.families import Families, Family, members, to_dag
-from causallearn_kernels.search.score.greedy import greedy_search, restarted_search
-from causallearn_kernels.search.score.orders import Order, Trial
+from causallearn_kernels.search.score.families import TIE, Families, Family, members, parent_sets, to_dag
+from causallearn_kernels.search.score.orders import Order
 from causallearn_kernels.search.score.parent_sets import score_contenders
 
 # The exact search's tables double with each node, and at this size take a tenth of a second.
 EXACT_NODES = 18
-# A DAG came close if it costs at most this many typical edges more than the best. More finds better optima, slower.
-CLOSE_EDGES = 3.0
-# Each round scrambles this many nodes around every node, this many times. In a dense graph it ends sooner, once
-# it has tried this many places per node.
-SHAKE_SIZE = 8
-SHAKES = 2
-PLACES_PER_NODE = 1000
-# The search ends after this many rounds without a gain of this much. Only overfitted graphs use up all rounds.
-PATIENCE = 3
-GAIN = 0.01
-MAX_ROUNDS = 12
-MAX_RESTARTS = 5
+
+Rival = list[Family]  # a DAG, by the families in which it differs from the best
+
+
+class Champion(NamedTuple):
+    """A DAG, and for each arc the best DAGs that turn it round. An arc that could not be challenged has no entry."""
+
+    dag: np.ndarray
+    rivals: dict[Arc, list[Rival]]
 
 
 def cheap_exact_search(families: Families) -> np.ndarray | None:
     """The best DAG, or None if proving it would take long."""
-    limit = budgets.EXACT_WORTH_TRYING if families.score.nested else budgets.EXACT  # Only a nested score has bounds.
+    limit = budgets.EXACT_WORTH_TRYING if families.score.nested else budgets.EXACT_WITHOUT_BOUNDS
     worth_trying = families.width <= EXACT_NODES and enumeration_effort(families) <= limit
     return best_of_scored(families) if worth_trying and score_contenders(families, budgets.EXACT) else None
 
 
-def order_search(families: Families, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A DAG that costs no more than `start`, which is the result of a greedy search."""
-    families.explore(enumerate(families.required))  # Greedy skips these if it was given a start graph.
-    scored = ((child, members(parents)) for child, own in enumerate(families.scored) for parents in own)
-    greedy_effort = sum(map(families.score.effort, scored))
-    start = restarted_search(families, start, min(MAX_RESTARTS, int(budgets.RESTARTS / greedy_effort)), rng)
+def order_search(families: Families, start: np.ndarray) -> Champion:
+    """A DAG that costs no more than `start`, with its rivals."""
+    families.explore([*enumerate(families.required), *enumerate(parent_sets(start))])
+    order, thinned = Order(families, start), set[Family]()
+    limit = families.spent + max(budgets.EXPLORING, budgets.EXPLORING_PER_GREEDY * families.spent)
+    while True:
+        order.improve()
+        parents, cost = order.parents, order.cost
+        arcs = [(i, j) for j, own in enumerate(parents) for i in members(own)]
+        reversals = {arc: list(_reversals(families, parents, *arc)) for arc in arcs}
+        if families.spent < limit:
+            families.explore(enumerate(parents))
+            if order.improve():
+                continue
+            _score_with_fewer(families, [family for own in reversals.values() for family in own], thinned, limit)
+        order.improve()
+        swapped = {arc: order.swapped(*arc) for arc in arcs}
+        if order.cost < cost - TIE:
+            continue
+        dag = to_dag(parents)
+        alike = MarkovClass(families, marks := cpdag(dag))
+        if families.total(best := alike.best_dag(dag)) < cost - TIE:
+            order = Order(families, best)
+        elif not order.improve():
+            equivalent = alike.rivals(dag)
+            weighed = [arc for arc in arcs if arc in equivalent or marks[arc] != marks[arc[::-1]]]
+            challenged = [arc for arc in weighed if thinned.issuperset(reversals[arc])]
+            return Champion(dag, {arc: [*filter(None, [equivalent.get(arc)]), *swapped[arc]] for arc in challenged})
 
-    order = Order(families, np.argsort(ancestors(start).sum(axis=0), kind="stable").tolist())
-    random = Random(int(rng.integers(2**32)))
-    slack = CLOSE_EDGES * families.score.edge_penalty
-    budget, idle = budgets.EXPLORING + greedy_effort, 0
-    for _ in range(MAX_ROUNDS):
-        cost = order.cost
-        order.descend(order.nodes)
-        close = sorted(trial for trial in (*_shakes(order, random), *order.neighbours()) if trial[0] < slack)
-        wanted = [*enumerate(order.parents), *(family for _, changed in close for family in changed)]
-        budget -= _explore(families, wanted, budget / 2)
-        order.refresh()
-        idle = idle + 1 if order.cost > cost - GAIN else 0
-        if idle == PATIENCE:
-            break
-    return greedy_search(families, to_dag(order.parents))
+
+def _reversals(families: Families, parents: list[int], i: int, j: int) -> Iterator[Family]:
+    """The families after turning i -> j round, alone and with the edges that keep every dependence (Shachter, 1986)."""
+    shared = parents[i] | parents[j] ^ 1 << i
+    for child, own in ((i, parents[i] | 1 << j), (j, shared), (i, shared | 1 << j)):
+        yield child, own & families.allowed[child]
 
 
-def _shakes(order: Order, random: Random) -> Iterator[Trial]:
-    limit = order.places_tried + PLACES_PER_NODE * len(order.nodes)
-    for node in random.sample(order.nodes * SHAKES, SHAKES * len(order.nodes)):
-        if order.places_tried < limit:
-            yield order.shake(node, SHAKE_SIZE, random)
-
-
-def _explore(families: Families, wanted: list[Family], budget: float) -> float:
-    """Explore the first of the wanted families, as many as `budget` allows. Returns the effort."""
-    chosen, spent = [], 0.0
-    for child, parents in dict.fromkeys(wanted):
-        if (child, parents) not in families.explored and spent < budget:
-            chosen.append((child, parents))
-            # Each parent is dropped in turn, and about as many candidates are added.
-            spent += 2 * parents.bit_count() * families.score.effort((child, members(parents)))
-    families.explore(chosen)
-    return spent
+def _score_with_fewer(families: Families, wanted: list[Family], done: set[Family], limit: float) -> None:
+    """Score these families, and drop their parents one by one while that pays."""
+    while (wanted := [family for family in dict.fromkeys(wanted) if family not in done]) and families.spent < limit:
+        done.update(wanted)
+        options = [[(c, parents), *((c, parents ^ 1 << k) for k in members(parents))] for c, parents in wanted]
+        families.evaluate(family for own in options for family in own)
+        wanted = [min(own, key=lambda family: families.cost(*family)) for own in options]

@@ -1,0 +1,119 @@
+"""Least squares for a batch of families, under normal priors whose widths the data choose.
+
+The functions of a design fall into blocks: a parent's trend, its curves, the products of parents. They are made
+orthogonal in their order. A coefficient with information d, t-statistic t and prior variance v then adds
+
+    log(1 + v d) - t² v d / (1 + v d)
+
+to -2 log marginal likelihood. Each block takes the prior scale that makes its sum least, or is left out.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+# Prior variances, in units of the noise variance, and what choosing each costs. The wide ones are for low noise.
+SCALES = np.array([0, 0.04, 0.4, 4, 100, 5000])
+SCALE_PENALTIES = np.array([0, 2, 2, 4, 6, 8])
+# Keeps collinear functions apart, and is the least share of a variance that single precision can tell from zero.
+FLOOR = 1e-5
+
+
+class Functions(NamedTuple):
+    """Centred functions of the parents. Spare places hold zeros."""
+
+    values: np.ndarray  # families x functions x rows
+    block: np.ndarray  # families x functions
+    profile: np.ndarray  # each function's prior variance, relative to its block's scale
+
+
+class Prior(NamedTuple):
+    variances: np.ndarray  # families x targets x functions
+    choice: np.ndarray  # families x targets: the penalty for choosing them
+    change: np.ndarray  # families x targets x blocks: what each block adds to the cost
+
+
+class Regression(NamedTuple):
+    """Posterior means. A target costs its residuals' deviance plus `penalty`."""
+
+    residuals: np.ndarray  # families x targets x rows
+    weights: np.ndarray  # families x targets x functions
+    shrinkage: np.ndarray  # the share of each orthogonal coordinate that is fitted
+    penalty: np.ndarray  # families x targets
+
+
+class Design:
+    """The functions, their inner products and the children's `targets`. Each block pays its `price` if it is used."""
+
+    def __init__(
+        self, functions: Functions, gram: np.ndarray, targets: np.ndarray, price: np.ndarray | float = 0
+    ) -> None:
+        self.functions, self.gram, self.targets, self._price = functions, gram, targets, price
+        self.rows = functions.values.shape[2]
+        ridge = FLOOR * self.rows
+        factors = np.linalg.cholesky(gram + ridge * np.eye(gram.shape[1]))
+        self.information = np.maximum(factors.diagonal(axis1=1, axis2=2) ** 2 - ridge, 0)
+        self.whitener = np.array([lapack.dtrtri(factor.T)[0].T for factor in factors])
+        self._spare_rows = np.maximum(self.rows - 1 - (self.information > ridge).sum(axis=1), 0)[:, None]
+
+    @cached_property
+    def location(self) -> Regression:
+        return self.fit(self.targets)
+
+    def extended(self, more: Functions, price: np.ndarray) -> "Design":
+        """The design with further blocks, which were chosen among many and pay each family's `price` for that."""
+        joined = Functions(*(np.concatenate(parts, 1) for parts in zip(self.functions, more, strict=True)))
+        below, size = more.values @ joined.values.mT, self.gram.shape[1]
+        gram = np.concatenate([np.concatenate([self.gram, below[:, :, :size].mT], 2), below], 1)
+        return Design(
+            joined, gram, self.targets, price[:, None] * (np.arange(more.block.max() + 1) >= more.block.min())
+        )
+
+    def coordinates(self, targets: np.ndarray) -> np.ndarray:
+        return targets @ self.functions.values.mT @ self.whitener.mT
+
+    def t_squared(self, targets: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+        total, squares = np.vecdot(targets, targets), coordinates**2
+        left = np.maximum(total - squares.sum(axis=2), FLOOR * total) + total / self.rows
+        return squares * ((self._spare_rows + 1) / (left + 1e-30))[..., None]
+
+    def prior(self, t_squared: np.ndarray, pooled: int = 1) -> Prior:
+        return choose_prior(
+            t_squared, self.information, self.functions.block, self.functions.profile, pooled, self._price
+        )
+
+    def fit(self, targets: np.ndarray) -> Regression:
+        """The regression of centred targets, which are families x targets x rows."""
+        coordinates = self.coordinates(targets)
+        prior = self.prior(self.t_squared(targets, coordinates))
+        signal = prior.variances * self.information[:, None]
+        shrinkage = signal / (1 + signal)
+        weights = ((coordinates * shrinkage) @ self.whitener).astype(np.float32)
+        residuals = targets - weights @ self.functions.values
+        size = np.vecdot(coordinates**2, shrinkage * (1 - shrinkage)) / (np.vecdot(residuals, residuals) + 1e-30)
+        penalty = prior.choice + np.log1p(signal).sum(axis=2) + self.rows * np.log1p(size)
+        return Regression(residuals, weights, shrinkage, penalty)
+
+
+def choose_prior(
+    t_squared: np.ndarray,
+    information: np.ndarray,
+    block: np.ndarray,
+    profile: np.ndarray,
+    pooled: int = 1,
+    price: np.ndarray | float = 0,
+) -> Prior:
+    """The best scale of each block. Each entry of `t_squared` is a sum over `pooled` targets that share a prior."""
+    signal = (information * profile)[:, None, None] * SCALES[:, None]
+    terms = pooled * np.log1p(signal) - t_squared[:, :, None] * (signal / (1 + signal))
+    count, targets, blocks = *t_squared.shape[:2], int(block.max(initial=0)) + 1
+    slots = np.arange(count * targets * len(SCALES)).reshape(count, targets, -1, 1) * blocks + block[:, None, None]
+    sums = np.bincount(slots.ravel(), terms.ravel(), count * targets * len(SCALES) * blocks)
+    price = np.broadcast_to(price, (count, blocks))[:, None]
+    sums = sums.reshape(count, targets, -1, blocks) + SCALE_PENALTIES[:, None]
+    sums[:, :, 1:] += price[:, None]
+    best = sums.argmin(axis=2)
+    variances = SCALES[np.take_along_axis(best, block[:, None], 2)] * profile[:, None]
+    return Prior(variances, (SCALE_PENALTIES[best] + price * (best > 0)).sum(axis=2), sums.min(axis=2))

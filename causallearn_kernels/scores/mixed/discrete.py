@@ -1,0 +1,202 @@
+"""Models of a child with levels: cumulative probit, hurdle, multinomial logit and a free table.
+
+The first three have normal priors on their effects, and their penalty is that of Laplace's approximation.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import gammaln
+
+from causallearn_kernels.scores.mixed.design import Design
+from causallearn_kernels.scores.mixed.fits import Fits
+from causallearn_kernels.scores.mixed.variables import Variable
+from causallearn_kernels.scores.newton import Optimum, ascend
+from causallearn_kernels.scores.ordinal.fit import maximise
+from causallearn_kernels.scores.ordinal.likelihood import cell_terms
+from causallearn_kernels.scores.ordinal.links import LINKS
+
+# A fit ends when its next step promises less deviance than this. That promise is nearly exact.
+TOLERANCE = 2.0
+# A hurdle is fitted if least squares finds that it could gain this much.
+HURDLE_HINT = 8.0
+# The prior of a table's rows is worth this many observations: few if its rows differ much.
+CONCENTRATIONS = np.array([0.3, 1, 3, 10, 30, 100])
+CONCENTRATION_PENALTY = 2.0
+
+
+class Effects(NamedTuple):
+    """The functions that a prior leaves in, with its precision for each and the penalty for choosing it."""
+
+    values: np.ndarray
+    precision: np.ndarray
+    choice: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, variances: np.ndarray, choice: np.ndarray) -> "Effects":
+        kept = np.argsort(variances == 0, axis=1, kind="stable")[:, : max(1, (variances > 0).sum(axis=1).max())]
+        chosen = np.arange(len(kept))[:, None], kept
+        return cls(values[chosen], 1 / np.maximum(variances[chosen], 1e-12), choice)
+
+
+def ordinal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]:
+    """P(Y <= y) = Φ(cutpoint_y - f(parents)); and the hurdle, with one such model for leaving the lowest level and one
+    for the levels above it."""
+    levels, targets = np.array([child.levels for child in children]), design.targets
+    variances, choice, change = design.prior(design.t_squared(targets, design.coordinates(targets)))
+    values, everywhere = design.functions.values, np.ones(levels.shape)
+    yield _cumulative(Effects.of(values, variances[:, 0], choice[:, 0]), levels, everywhere)
+
+    if len(tried := np.flatnonzero(change[:, 1:2].sum(axis=(1, 2)) < -HURDLE_HINT)):
+        levels = levels[tried]
+        of_leaving, of_rest = (Effects.of(values[tried], variances[tried, k], choice[tried, k]) for k in (2, 3))
+        leaves = _cumulative(of_leaving, np.minimum(levels, 1), everywhere[tried])
+        above = _cumulative(of_rest, np.maximum(levels - 1, 0), levels > 0)
+        deviance, penalty = np.full((2, len(children)), np.inf)
+        deviance[tried], penalty[tried] = leaves.deviance + above.deviance, leaves.penalty + above.penalty
+        yield Fits(
+            deviance,
+            penalty,
+            lambda _: "hurdle",
+            lambda k: np.add(*(part.row_deviances(tried.searchsorted(k)) for part in (leaves, above))),
+        )
+
+
+def nominal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]:
+    """P(Y = y) ∝ exp(a_y + f_y(parents)). The children have equally many labels."""
+    levels, targets = np.array([child.levels for child in children]), design.targets
+    count, labels = len(children), targets.shape[1] + 1
+    t_squared = design.t_squared(targets, design.coordinates(targets)).sum(axis=1, keepdims=True)
+    variances, choice, _ = design.prior(t_squared, pooled=labels - 1)
+    # A contrast between so many labels moves their log-odds by about the root of their number.
+    effects = Effects.of(design.functions.values, labels * variances[:, 0], choice[:, 0])
+    constant = np.ones((count, 1, design.rows), np.float32)
+    chosen = (levels[:, None] == np.arange(labels)[:, None]).astype(np.float32)
+    batch = _Multinomial(np.concatenate([constant, effects.values], 1), chosen)
+
+    precision = np.column_stack([np.full(count, 1e-3), effects.precision]).repeat(labels, axis=1)
+    start = np.zeros(precision.shape)
+    start[:, :labels] = np.log(chosen.mean(axis=2))
+    best = ascend(batch, start, start, np.full(count, -np.inf), TOLERANCE, precision=precision)
+    deviance, penalty = _laplace(best, precision[:, labels:])
+    yield Fits(
+        deviance,
+        penalty + effects.choice,
+        lambda _: "multinomial",
+        lambda k: -2 * np.vecdot(batch.only([k]).log_chances(best.point[[k]])[0], chosen[k], axis=0),
+    )
+
+
+def table_fits(children: Sequence[np.ndarray], cells: Sequence[np.ndarray | None]) -> Fits:
+    """Each combination of the parents has its own chances, from a Dirichlet prior around the child's margin."""
+    deviance, penalty = np.full((2, len(children)), np.inf)
+    chances = {}
+    for k, (levels, cell) in enumerate(zip(children, cells, strict=True)):
+        if cell is not None:
+            margin = np.bincount(levels) / len(levels)
+            counts = np.bincount(cell * len(margin) + levels, minlength=(cell.max() + 1) * len(margin))
+            counts = counts.reshape(-1, len(margin))
+            (row, level), totals = counts.nonzero(), counts.sum(axis=1)
+            prior, seen = CONCENTRATIONS[:, None] * margin, counts[row, level]
+            evidence = gammaln(prior[:, level] + seen).sum(axis=1) - gammaln(prior) @ np.bincount(level)
+            evidence -= (gammaln(CONCENTRATIONS[:, None] + totals) - gammaln(CONCENTRATIONS)[:, None]).sum(axis=1)
+            best = evidence.argmax()
+            chances[k] = (counts + prior[best]) / (totals + CONCENTRATIONS[best])[:, None]
+            deviance[k] = -2 * seen @ np.log(chances[k][row, level])
+            penalty[k] = CONCENTRATION_PENALTY - 2 * evidence[best] - deviance[k]
+    return Fits(deviance, penalty, lambda _: "table", lambda k: -2 * np.log(chances[k][cells[k], children[k]]))
+
+
+def _cumulative(effects: Effects, levels: np.ndarray, used: np.ndarray) -> Fits:
+    rows = _Rows(effects.values, levels, used.ravel().astype(float), int(levels.max()) + 1)
+    best = maximise(rows, LINKS["probit"], TOLERANCE, effects.precision)
+    deviance, penalty = _laplace(best, effects.precision)
+
+    def row_deviances(k: int) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return -2 * cell_terms(rows.only(np.arange(rows.models) == k), LINKS["probit"], best.point[[k]])[0]
+
+    return Fits(deviance, penalty + effects.choice, lambda _: "ordinal", row_deviances)
+
+
+def _laplace(best: Optimum, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The deviance, and the rest of -2 log marginal likelihood. The parameters with this prior come last."""
+    effects = slice(-precision.shape[1], None)
+    size = np.vecdot(precision, best.point[:, effects] ** 2)
+    information = np.linalg.cholesky(best.information).diagonal(axis1=1, axis2=2)[:, effects] ** 2
+    return -2 * best.height - size, size + np.log(information / precision).sum(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Observations for the ordinal fit, with one cell for each row and a dense design."""
+
+    design: np.ndarray  # models x functions x rows
+    levels: np.ndarray  # models x rows
+    counts: np.ndarray
+    child_levels: int
+
+    @property
+    def models(self) -> int:
+        return len(self.levels)
+
+    @cached_property
+    def child(self) -> np.ndarray:
+        return (self.levels + self.child_levels * np.arange(self.models)[:, None]).ravel()
+
+    @cached_property
+    def _dummies(self) -> np.ndarray:
+        return (self.levels[:, None] == np.arange(self.child_levels)[:, None]).astype(np.float32)
+
+    def _across(self, weights: np.ndarray) -> np.ndarray:
+        return weights.astype(np.float32).reshape(self.models, 1, -1)
+
+    def predict(self, effects: np.ndarray) -> np.ndarray:
+        return (effects[:, None].astype(np.float32) @ self.design).ravel()
+
+    def by_level(self, weights: np.ndarray) -> np.ndarray:
+        return np.bincount(self.child, weights, self.models * self.child_levels).reshape(self.models, -1)
+
+    def totals(self, weights: np.ndarray) -> np.ndarray:
+        return np.vecdot(self.design, self._across(weights)).astype(float)
+
+    def products(self, weights: np.ndarray) -> np.ndarray:
+        return ((self.design * self._across(weights)) @ self.design.mT).astype(float)
+
+    def cross(self, weights: np.ndarray) -> np.ndarray:
+        return self.design @ (self._dummies * self._across(weights)).mT
+
+    def only(self, kept: np.ndarray) -> Self:
+        counts = self.counts.reshape(self.models, -1)[kept].ravel()
+        return replace(self, design=self.design[kept], levels=self.levels[kept], counts=counts)
+
+
+@dataclass(frozen=True, eq=False)
+class _Multinomial:
+    """The parameters run over the functions, and within each over the labels."""
+
+    design: np.ndarray  # models x functions x rows
+    chosen: np.ndarray  # models x labels x rows
+
+    def log_chances(self, points: np.ndarray) -> np.ndarray:
+        eta = points.astype(np.float32).reshape(len(points), -1, self.chosen.shape[1]).mT @ self.design
+        eta -= eta.max(axis=1, keepdims=True)
+        return np.maximum(eta - np.log(np.exp(eta).sum(axis=1, keepdims=True)), -30)
+
+    def evaluate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        (count, labels, rows), functions = self.chosen.shape, self.design.shape[1]
+        log_chances = self.log_chances(points)
+        chances = np.exp(log_chances)
+        weighted = (self.design[:, :, None] * chances[:, None]).reshape(count, -1, rows)
+        curvature = -(weighted @ weighted.mT).astype(float).reshape(count, functions, labels, functions, labels)
+        # The chances add up to one, so these sums are the terms of each label with itself, free of cancellation.
+        np.einsum("nalbl->nalb", curvature)[:] -= curvature.sum(axis=4)
+        slope = (self.design @ (self.chosen - chances).mT).reshape(count, -1)
+        height = (log_chances * self.chosen).sum(axis=(1, 2), dtype=float)
+        return height, slope, curvature.reshape(count, functions * labels, -1)
+
+    def only(self, kept: np.ndarray | list[int]) -> Self:
+        return type(self)(self.design[kept], self.chosen[kept])

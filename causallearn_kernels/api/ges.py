@@ -96,7 +96,7 @@ def ges(
 ) -> dict[str, Any]:
     """Run causal-learn's GES code with one of our scores, or any other in its form. Nothing global changes.
 
-    GES takes equivalent DAGs to score alike, which under ours they do not. `ocd` and `discover` find better graphs, sooner.
+    GES takes equivalent DAGs to score alike, which under ours they do not. `ocd` and `discover` do better.
 
     Parameters
     ----------

@@ -1,26 +1,28 @@
 """KCL's vote on the direction of an edge that no independence decides."""
 
-from causallearn_kernels.api.constraint_problem import ConstraintProblem
-from causallearn_kernels.host.cit import HSCIC
-from causallearn_kernels.independence.residual import noise
-from causallearn_kernels.search.constraint.kcl.orientation import NoiseVotes
+from collections.abc import Sequence
 
-# The noise decides an edge if its model passes at the first level one way, and fails at the second the other way.
-FITS, FAILS = 0.05, 1e-3
+from causallearn_kernels.api.constraint_problem import ConstraintProblem
+from causallearn_kernels.api.mixed_score import mixed_score
+from causallearn_kernels.search.constraint.kcl.orientation import NoiseVotes
+from causallearn_kernels.search.score.firmness import judge_pairs
+
+# With fewer rows no lead is firm. With more than the second, what is not firm yet seldom becomes so.
+FEWEST_ROWS, MOST_ROWS = 50, 5000
 
 
 def noise_vote_for(problem: ConstraintProblem) -> NoiseVotes:
-    """A vote for the direction in which alone additive noise fits. The search's node k is column `problem.order[k]`."""
-    # The default test has done most of the regressions already.
-    reusable = isinstance(problem.test, HSCIC) and problem.test.settings.is_fast
-    tester = (problem.test if reusable else HSCIC(problem.table)).tester.within(noise.MAX_ROWS)
+    """Votes for the firm arrows between continuous columns. The search's node k is column `problem.order[k]`."""
+    table, order = problem.table, problem.order
 
-    def noise_vote(x: int, y: int, shared_parents: tuple[int, ...]) -> int:
-        x, y, *others = (problem.order[k] for k in (x, y, *shared_parents))
-        forward = noise.noise_pvalue(tester, x, y, tuple(others), FITS)
-        if not (forward < FAILS or forward >= FITS):
-            return 0
-        backward = noise.noise_pvalue(tester, y, x, tuple(others), FITS)
-        return int(forward >= FITS and backward < FAILS) - int(backward >= FITS and forward < FAILS)
+    def noise_votes(pairs: Sequence[tuple[int, int, tuple[int, ...]]]) -> list[int]:
+        asked = [pair for pair in pairs if all(table.kinds[order[k]] == "continuous" for k in pair[:2])]
+        if not asked or table.rows < FEWEST_ROWS:
+            return [0] * len(pairs)
+        nodes = sorted({k for x, y, shared in asked for k in (x, y, *shared)})
+        score = mixed_score(table.select(order[k] for k in nodes), reading="answers", rows=MOST_ROWS)
+        renumbered = [(nodes.index(x), nodes.index(y), tuple(map(nodes.index, shared))) for x, y, shared in asked]
+        votes = dict(zip(asked, judge_pairs(score, renumbered), strict=True))
+        return [votes.get(pair, 0) for pair in pairs]
 
-    return lambda edges: [noise_vote(*edge) for edge in edges]
+    return noise_votes

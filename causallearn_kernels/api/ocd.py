@@ -95,7 +95,7 @@ def ocd(
     Examples
     --------
     >>> import causallearn_kernels as ck
-    >>> data, _ = ck.simulate("ordinal", graph=[("sleep", "mood"), ("mood", "work")], rows=1000)
+    >>> data, _ = ck.simulate("ordinal", graph=[("sleep", "mood"), ("mood", "work")], rows=1000, rng=1)
     >>> ck.ocd(data).edges[["source", "kind", "target"]]
       source kind target
     0  sleep  -->   mood

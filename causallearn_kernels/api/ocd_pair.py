@@ -79,7 +79,7 @@ def ocd_pair(
     Examples
     --------
     >>> import causallearn_kernels as ck
-    >>> data, _ = ck.simulate("ordinal", graph=[("x", "y")], rows=1000)
+    >>> data, _ = ck.simulate("ordinal", graph=[("x", "y")], rows=1000, rng=1)
     >>> ck.ocd_pair(data["x"], data["y"]).direction
     '-->'
     """

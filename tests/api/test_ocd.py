@@ -66,7 +66,7 @@ def test_edges_give_the_cost_of_removing_and_reversing():
 
 @pytest.mark.parametrize(("graph", "expected"), [(["ab", "bc"], {"ab", "bc"}), (["ab", "cb"], {"a>b", "c>b"})])
 def test_binary_variables_are_directed_only_by_colliders(graph, expected):
-    assert kinds(ck.ocd(ck.simulate("likert", graph=graph, categories=2, rows=600)[0])) == expected
+    assert kinds(ck.ocd(ck.simulate("noisy-or", graph=graph, rows=600)[0])) == expected
 
 
 def test_a_monotone_effect_on_a_yes_no_item_is_undirected_though_the_dag_reverses_it():

@@ -61,7 +61,7 @@ def ordinal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]
             deviance,
             penalty,
             lambda _: "hurdle",
-            lambda k: np.add(*(part.row_deviances(tried.searchsorted(k)) for part in (leaves, above))),
+            lambda k: np.add(*(part.row_deviances(int(tried.searchsorted(k))) for part in (leaves, above))),
         )
 
 
@@ -86,7 +86,7 @@ def nominal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]
         deviance,
         penalty + effects.choice,
         lambda _: "multinomial",
-        lambda k: -2 * np.vecdot(batch.only([k]).log_chances(best.point[[k]])[0], chosen[k], axis=0),
+        lambda k: -2 * (batch.only([k]).log_chances(best.point[[k]])[0] * chosen[k]).sum(axis=0),
     )
 
 

@@ -50,7 +50,7 @@ class Designs:
             more = np.concatenate([np.abs(first), first * (design.targets[:, :1] - first)], 1)
             residuals = np.concatenate([residuals, more - more.mean(axis=2, keepdims=True)], 1)
         shared = additive.whitener.astype(np.float32) @ self._gram[places]
-        information = np.maximum(self._rows - np.vecdot(shared, shared, axis=1), 10 * FLOOR * self._rows)
+        information = np.maximum(self._rows - (shared * shared).sum(axis=1), 10 * FLOOR * self._rows)
         sums = (residuals.reshape(-1, self._rows) @ self._functions.T).reshape(*residuals.shape[:2], -1)
         sums -= additive.coordinates(residuals).astype(np.float32) @ shared
         t_squared = sums**2 / information[:, None] / (np.vecdot(residuals, residuals)[..., None] / self._rows + 1e-12)
@@ -72,7 +72,7 @@ class Designs:
         return Design(functions, self._gram[places[:, :, None], places[:, None]].astype(float), targets), places
 
     def _with_products(self, families: Sequence[Family], design: Design) -> Design:
-        """Two parents may act through the product of their fitted effects (Tukey, 1949), or of their first functions."""
+        """Two parents may act through the product of their fitted effects (Tukey, 1949) or first functions."""
         parents = _padded([own for _, own in families], -1)
         if (count := parents.shape[1]) < 2:
             return design

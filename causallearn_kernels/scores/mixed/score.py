@@ -11,10 +11,10 @@ from causallearn_kernels.data.columns import combinations_of
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.scores.local import Contest, Family, Lead, LocalScore
 from causallearn_kernels.scores.mixed.continuous import Scales, continuous_fits
-from causallearn_kernels.scores.mixed.parents import Designs
 from causallearn_kernels.scores.mixed.discrete import nominal_fits, ordinal_fits, table_fits
 from causallearn_kernels.scores.mixed.filling import filled
 from causallearn_kernels.scores.mixed.fits import Fits
+from causallearn_kernels.scores.mixed.parents import Designs
 from causallearn_kernels.scores.mixed.variables import Variable
 
 # Families are fitted together while their designs have at most this many entries.
@@ -36,6 +36,7 @@ CONSTANT = Fitted(0.0, "constant")
 class AnswerScore(LocalScore):
     """The score of a table whose values are themselves the causes."""
 
+    rows: int
     reading = "answers"
 
     def __init__(self, table: Table, penalty: float = 1.0) -> None:

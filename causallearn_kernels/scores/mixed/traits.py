@@ -89,7 +89,7 @@ class TraitScore(LocalScore):
         costs, sizes = np.empty(len(families)), np.array([len(parents) for _, parents in families])
         for size in np.unique(sizes):
             chosen = np.flatnonzero(sizes == size)
-            nodes = np.array([(*families[k][1], families[k][0]) for k in chosen])
+            nodes = np.array([(*families[k][1], families[k][0]) for k in chosen.tolist()])
             deviation = np.linalg.cholesky(self._correlations[nodes[:, :, None], nodes[:, None]])[:, -1, -1]
             costs[chosen] = 2 * self.rows * np.log(deviation) + self._penalties[nodes[:, :-1], nodes[:, -1:]].sum(1)
         return costs

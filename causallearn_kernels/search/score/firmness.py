@@ -81,7 +81,7 @@ def judge_pairs(score: LocalScore, pairs: Sequence[tuple[int, int, tuple[int, ..
         forward, backward = (((a, shared), (b, tuple(sorted((*shared, a))))) for a, b in ((x, y), (y, x)))
         contests += [Contest(forward, backward, True), Contest(backward, forward, True)]
     firm = [beats(lead, True) for lead in score.compare(contests)]
-    return [forward - backward for forward, backward in zip(firm[::2], firm[1::2], strict=True)]
+    return [int(forward) - int(backward) for forward, backward in zip(firm[::2], firm[1::2], strict=True)]
 
 
 def nearest_rivals(families: Families, dag: np.ndarray) -> Champion:

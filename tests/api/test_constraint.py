@@ -6,8 +6,10 @@ import pytest
 from causallearn.graph.GraphNode import GraphNode
 from causallearn.search.ConstraintBased.PC import pc as host_pc
 from causallearn.utils.cit import CIT, CIT_Base
+from joblib import parallel_config
 
 import causallearn_kernels as ck
+from causallearn_kernels.api import constraint_problem
 from causallearn_kernels.independence import tester
 from causallearn_kernels.search import progress
 from causallearn_kernels.search.constraint import workers
@@ -148,3 +150,15 @@ def test_fci_does_not_depend_on_how_nodes_hash(monkeypatch):
     expected = [written(ck.fci(data, indep_test="fisherz")) for data in tables]
     monkeypatch.setattr(GraphNode, "__hash__", lambda node: hash(f"another seed {node.name}"))
     assert [written(ck.fci(data, indep_test="fisherz")) for data in tables] == expected
+
+
+def test_too_many_cells_are_refused_with_the_rows_that_would_do(linear, monkeypatch):
+    monkeypatch.setattr(constraint_problem, "MAX_CELLS", 800)
+    with pytest.raises(ValueError, match=r"800 cells.*sample\(100\)"):
+        ck.kcl(linear)
+
+
+def test_workers_run_under_joblibs_multiprocessing_backend(linear, monkeypatch):
+    monkeypatch.setattr(workers, "MIN_TESTS", 1)
+    with parallel_config(backend="multiprocessing"):
+        assert written(ck.pc(linear, n_jobs=2)) == written(ck.pc(linear))

@@ -144,3 +144,11 @@ def test_max_k_caps_every_set(capsys):
 def test_unsuitable_options_are_refused(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         ck.kcl(sprinkler(), **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"shielded_votes": True}, {"literal": True, "estimator": "residual"}])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_arrow_has_lost_its_own_vote(options, seed):
+    data, _ = ck.simulate("likert", nodes=9, edges=18, rows=600, hidden=2, rng=seed)
+    arrows = ck.kcl(data, **options).edges.query("kind == '-->'")
+    assert (arrows.votes_at_target >= arrows.votes_at_source).all()

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from causallearn_kernels.graph import marks as m
 from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.graph.pag import apply_rules
 from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.fci import run_fci
 
@@ -138,3 +139,15 @@ def test_erratic_tests_cannot_break_knowledge_max_k_or_acyclicity(seed, max_k):
     assert not m.has_cycle(m.directed(marks))
     assert {kind for *_, kind in m.edge_list(marks)} <= {"-->", "<->", "o->", "o-o"}
     assert max(sizes) <= (max_k or 6)
+
+
+@pytest.mark.parametrize(("longest", "mark"), [(1, m.CIRCLE), (2, m.TAIL), (-1, m.TAIL)])
+def test_a_discriminating_path_is_followed_only_so_far(longest, mark):
+    # 0 *-> 1 <-> 2 <-* 3, and all but 0 are parents of 4.
+    adjacent = nx.to_numpy_array(nx.Graph([(0, 1), (1, 2), (2, 3), (1, 4), (2, 4), (3, 4)]), range(5)) > 0
+    marks = np.where(adjacent, m.CIRCLE, m.NONE)
+    marks[[1, 1, 2, 2, 4, 4], [0, 2, 1, 3, 1, 2]] = m.ARROW
+    marks[[1, 2], 4] = m.TAIL
+    apart = np.zeros((5, 5), dtype=bool)
+    apart[0, 4] = apart[4, 0] = True
+    assert apply_rules(marks, apart, lambda *_: (1, 2, 3), longest)[3, 4] == mark

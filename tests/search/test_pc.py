@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from causallearn.search.ConstraintBased.PC import pc as host_pc
 from causallearn.utils.cit import CIT
+from causallearn.utils.PCUtils import UCSepset
+from causallearn.utils.PCUtils.SkeletonDiscovery import skeleton_discovery
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -113,3 +115,29 @@ def test_excluded_pairs_are_not_tested():
     required[0, 1] = True
     search(lambda x, y, given: asked.add((x, y)) or 0.0, 4, Knowledge(apart | required.T, required))
     assert asked == {(0, 1), (2, 3)}
+
+
+@given(seeds, st.sampled_from([(0, 1), (1, 1)]))
+def test_other_collider_rules_place_the_hosts_arrowheads_when_tests_err(seed, rule):
+    data = linear_data(np.random.default_rng(seed), width=6)
+    bare = skeleton_discovery(data, 0.05, CIT(data, "fisherz"), show_progress=False)
+    expected = (UCSepset.maxp if rule[0] else UCSepset.uc_sepset)(bare, priority=1).G.graph
+    if not m.has_cycle(m.directed(expected)) and not (m.arrowheads(expected) & m.arrowheads(expected).T).any():
+        assert (search(CIT(data, "fisherz"), 6, rule=rule)[expected == m.ARROW] == m.ARROW).all()
+
+
+@pytest.mark.parametrize(
+    ("rule", "middle_edge"),
+    [
+        ((1, 0), (1, 2, "-->")),
+        ((1, 1), (1, 2, "<->")),
+        ((1, 2), (2, 1, "-->")),
+        ((1, 3), (1, 2, "-->")),
+        ((1, 4), (2, 1, "-->")),
+        ((2, 4), (1, 2, "-->")),
+    ],
+)
+def test_the_priority_settles_two_colliders_that_claim_one_edge(rule, middle_edge):
+    # The collider at 1 has the more independent ends, and that at 2 the more dependent ones given the middle.
+    pvalues = {(0, 2, ()): 0.9, (0, 2, (1,)): 0.1, (1, 3, ()): 0.5, (0, 3, ()): 0.5}
+    assert middle_edge in m.edge_list(search(lambda *question: pvalues.get(question, 0.0), 4, rule=rule))

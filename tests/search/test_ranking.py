@@ -1,0 +1,94 @@
+"""The screen against dense least squares, and the ranked search against the full enumeration."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from causallearn.utils.cit import CIT, CIT_Base
+from scipy import stats
+
+import causallearn_kernels as ck
+from causallearn_kernels.data.table import as_table
+from causallearn_kernels.graph.knowledge import Knowledge
+from causallearn_kernels.independence.screen import GramScreen
+from causallearn_kernels.search.constraint import cache
+from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.ranking import rank_sets
+from causallearn_kernels.search.constraint.skeleton import find_skeleton
+
+
+def deviate(columns, x, y, given):
+    table = as_table(np.column_stack(columns))
+    return GramScreen(table, range(table.width))([((x, y), given)])[(x, y), given]
+
+
+def test_for_yes_no_columns_the_screen_is_the_partial_correlations_chi_square():
+    z, *noise = np.random.default_rng(0).normal(size=(3, 800))
+    z, x, y = ((column > 0).astype(float) for column in (z, z + noise[0], z + noise[1]))
+    left = [column - np.polyval(np.polyfit(z, column, 1), z) for column in (x, y)]
+    chi_square = 800 * np.corrcoef(left)[0, 1] ** 2
+    assert stats.norm.sf(deviate([x, y, z], 0, 1, (2,))) == pytest.approx(stats.chi2.sf(chi_square, 1), rel=0.3)
+
+
+@pytest.mark.parametrize("confounder", [lambda a, b: a**2 + np.sin(2 * b), lambda a, b: a * b], ids=["sum", "product"])
+def test_the_screen_tells_the_confounders_from_other_sets(confounder):
+    a, b, other, *noise = np.random.default_rng(0).normal(size=(5, 1000))
+    columns = [confounder(a, b) + noise[0], confounder(a, b) + noise[1], a, b, other]
+    others = [deviate(columns, 0, 1, given) for given in [(), (2, 4), (3, 4)]]
+    assert deviate(columns, 0, 1, (2, 3)) < 0.6 * min(others)
+
+
+def test_the_beam_finds_the_best_of_all_subsets():
+    causes = np.random.default_rng(0).normal(size=(10, 1000))
+    table = as_table(np.column_stack([*(causes[:4].sum(axis=0) + causes[8:]), *causes[:8]]))
+    test = TestCache(None, Knowledge.none(10), screen=GramScreen(table, range(10)))
+    ((_, ranked),) = rank_sets(test, {(0, 1): [list(range(2, 10))]}, 8)
+    assert next(iter(ranked)) == (2, 3, 4, 5)
+    assert len(ranked) < 2**8 / 2
+
+
+@pytest.mark.parametrize(
+    ("separating", "guesses"),
+    [((2, 3), {}), ((2,), {(2,): 5.0}), ((2, 3, 4, 5), {(2, 3, 4, 5): 0.0, (2, 3, 4): 5.0})],
+    ids=["common neighbours", "a lead", "a large plausible set"],
+)
+def test_no_edge_stays_on_the_screens_word_alone(separating, guesses):
+    width = max(4, 2 + len(separating))
+    test = TestCache(
+        lambda x, y, given: float((x, y, given) == (0, 1, separating)),
+        Knowledge.none(width),
+        screen=lambda questions: {question: guesses.get(question[1], 20.0) for question in questions},
+    )
+    assert np.argwhere(np.triu(~find_skeleton(test, Knowledge.none(width)), 1)).tolist() == [[0, 1]]
+
+
+def test_ranking_loses_no_accuracy_and_saves_most_tests(capsys):
+    class Unranked(CIT_Base):
+        def __init__(self, data):
+            self.test = CIT(data, "hscic")
+
+        def __call__(self, *question):
+            return self.test(*question)
+
+    problems = [ck.simulate("nonlinear", nodes=10, edges=20, rows=600, rng=seed) for seed in range(4)]
+
+    def run(test):
+        scores = [ck.metrics(ck.pc(data, indep_test=test, verbose=True), dag)["adjacency_f1"] for data, dag in problems]
+        return np.mean(scores), capsys.readouterr().out.count("given ['")
+
+    (ranked, few), (enumerated, many) = run("hscic"), run(Unranked)
+    assert ranked > enumerated - 0.02
+    assert few < many / 3
+
+
+def test_equal_sets_are_asked_for_together_and_batches_change_nothing(monkeypatch):
+    def asked():
+        record = []
+        test = TestCache(lambda *question: record.append(question) or float(question[0] == 0), Knowledge.none(6))
+        test.run({pair: [(5,), (4,)] for pair in combinations(range(3), 2)}, stop_above=0.5)
+        return record
+
+    together = asked()
+    assert together == [(0, 1, (5,)), (0, 2, (5,)), (1, 2, (5,)), (1, 2, (4,))]
+    monkeypatch.setattr(cache, "PAIRS_PER_BATCH", 1)
+    assert sorted(asked()) == sorted(together)

@@ -63,7 +63,7 @@ def pc(
     Returns
     -------
     ConstraintDiscovery
-        With edges `-->` and `---`, the largest `pvalue` of each, and separating sets.
+        With edges `-->` and `---`, the largest `pvalue` of each, the `rows` of that test, and separating sets.
 
     Examples
     --------

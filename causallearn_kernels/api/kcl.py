@@ -46,8 +46,8 @@ def kcl(
         Follow the published procedure: permutation tests of the "gram" statistic, conditioning only along paths,
         and plain votes. It is slower and less accurate than the default.
     noise_votes
-        Orient an edge between continuous columns if one of them is a function of the other plus independent noise,
-        and not the other way round. On unless `literal`.
+        Orient an edge between continuous columns if one of them is far better modelled as a function of the other
+        plus noise than the other way round, by the rule for firm arrows of `discover`. On unless `literal`.
     shielded_votes
         Let triangles vote on the edges that are left undirected (step KCL-4). Off unless `literal`, because these
         votes are often wrong.
@@ -58,7 +58,7 @@ def kcl(
     -------
     ConstraintDiscovery
         With edges `-->`, `---` and `<->`, which suggests a hidden common cause. Each has its largest `pvalue`, the
-        votes for an arrowhead at either end, and the `step` that oriented it.
+        `rows` of that test, the votes for an arrowhead at either end, and the `step` that oriented it.
 
     Examples
     --------

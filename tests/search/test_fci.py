@@ -151,3 +151,11 @@ def test_a_discriminating_path_is_followed_only_so_far(longest, mark):
     apart = np.zeros((5, 5), dtype=bool)
     apart[0, 4] = apart[4, 0] = True
     assert apply_rules(marks, apart, lambda *_: (1, 2, 3), longest)[3, 4] == mark
+
+
+@pytest.mark.parametrize("tail", [(0, 1), (1, 2)])
+def test_an_arrowhead_follows_a_path_with_one_directed_edge(tail):
+    marks = m.CIRCLE * (1 - np.eye(3, dtype=int))
+    marks[[1, 2], [0, 1]] = m.ARROW
+    marks[tail] = m.TAIL
+    assert apply_rules(marks, np.zeros((3, 3), dtype=bool), None, -1)[2, 0] == m.ARROW

@@ -141,3 +141,10 @@ def test_the_priority_settles_two_colliders_that_claim_one_edge(rule, middle_edg
     # The collider at 1 has the more independent ends, and that at 2 the more dependent ones given the middle.
     pvalues = {(0, 2, ()): 0.9, (0, 2, (1,)): 0.1, (1, 3, ()): 0.5, (0, 3, ()): 0.5}
     assert middle_edge in m.edge_list(search(lambda *question: pvalues.get(question, 0.0), 4, rule=rule))
+
+
+def test_an_untested_pair_is_no_gap_for_meeks_rules():
+    required = np.zeros((3, 3), dtype=bool)
+    required[0, 1] = True
+    marks = search(lambda x, y, given: np.nan if (x, y) == (0, 2) else 0.0, 3, Knowledge(required.T, required))
+    assert m.edge_list(marks) == [(0, 1, "-->"), (1, 2, "---")]

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import networkx as nx
 import numpy as np
 import pytest
 from causallearn.utils.cit import CIT, CIT_Base
@@ -13,6 +14,8 @@ from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.independence.screen import GramScreen
 from causallearn_kernels.search.constraint import cache
 from causallearn_kernels.search.constraint.cache import TestCache
+from causallearn_kernels.search.constraint.colliders import weigh_triples
+from causallearn_kernels.search.constraint.fci import run_fci
 from causallearn_kernels.search.constraint.ranking import rank_sets
 from causallearn_kernels.search.constraint.skeleton import find_skeleton
 
@@ -92,3 +95,40 @@ def test_equal_sets_are_asked_for_together_and_batches_change_nothing(monkeypatc
     assert together == [(0, 1, (5,)), (0, 2, (5,)), (1, 2, (5,)), (1, 2, (4,))]
     monkeypatch.setattr(cache, "PAIRS_PER_BATCH", 1)
     assert sorted(asked()) == sorted(together)
+
+
+def test_a_doubtful_edge_faces_further_sets():
+    def search(pvalue):
+        test = TestCache(
+            lambda *question: 1.0 if question == (0, 1, (3,)) else pvalue,
+            Knowledge.none(4),
+            screen=lambda questions: dict.fromkeys(questions, 20.0),
+        )
+        return find_skeleton(test, Knowledge.none(4))[0, 1]
+
+    assert search(1e-9)
+    assert not search(0.01)
+
+
+@pytest.mark.parametrize(("guess", "p_with"), [(4.0, 0.2), (20.0, 0.0)])
+def test_a_triples_rival_set_is_tested_unless_it_is_hopeless(guess, p_with):
+    test = TestCache(
+        lambda x, y, given: 0.2 if given else 0.5,
+        Knowledge.none(3),
+        screen=lambda questions: {question: guess * len(question[1]) for question in questions},
+    )
+    assert weigh_triples(np.eye(3, k=1, dtype=bool) | np.eye(3, k=-1, dtype=bool), test) == [(0, 1, 2, p_with, 0.5)]
+
+
+def test_the_screen_ranks_possible_dsep_too():
+    # 0 and 4 are independent given {1, 2, 3} alone, and 2 is adjacent to neither. 5 and 6 are hidden.
+    graph = nx.DiGraph([(1, 4), (3, 0), (2, 1), (2, 3), (5, 0), (5, 1), (6, 3), (6, 4)])
+
+    def oracle(x, y, given):
+        return float(nx.is_d_separator(graph, x, y, set(given)))
+
+    def screen(questions):
+        return {(pair, given): 20 - 20 * oracle(*pair, given) for pair, given in questions}
+
+    assert find_skeleton(TestCache(oracle, Knowledge.none(5), screen=screen), Knowledge.none(5))[0, 4]
+    assert not run_fci(TestCache(oracle, Knowledge.none(5), screen=screen), Knowledge.none(5))[0, 4]

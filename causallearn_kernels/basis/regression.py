@@ -1,17 +1,22 @@
 """Least squares on a basis, for many targets at once. Matrices are targets x rows."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from typing import TypeAlias
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
+from scipy.sparse.linalg import splu
 
 from causallearn_kernels.basis.basis import Basis
 
 # The default ridge, relative to each function's sum of squares. It only keeps collinear functions apart:
 # real shrinkage would leave a part of the confounding in both residuals.
 RIDGE = 1e-5
-# Leverage is averaged over at most this many rows.
-LEVERAGE_ROWS = 256
+
+# Functions x rows. They are sparse if each is zero in most rows, as for groups and splines.
+Functions: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def whitener(gram: np.ndarray, ridge: np.ndarray) -> np.ndarray:
@@ -27,78 +32,105 @@ class Regression:
     """The basis made orthonormal over the rows in `complete` (all if None), tier after tier.
 
     Coordinates refer to that orthonormal basis, so a fit on the first tiers is a fit on the first coordinates.
-    Targets must be zero outside the complete rows, and so are all results.
+    The `absorbed` functions come before every tier, like fixed effects. Targets must have passed through `prepare`.
     """
 
-    def __init__(self, basis: Basis, complete: np.ndarray | None = None, ridge: float | None = None) -> None:
-        self.basis, self.complete = basis, complete
+    def __init__(
+        self,
+        basis: Basis,
+        complete: np.ndarray | None = None,
+        ridge: float | None = None,
+        absorbed: Sequence[Functions] = (),
+    ) -> None:
+        self.basis, self.complete, self._ridge, self.absorbed = basis, complete, ridge, absorbed
         self.rows = basis.rows if complete is None else int(np.count_nonzero(complete))
-        gram, order = basis.gram, basis.order
+        gram, order, df = basis.gram, basis.order, 0.0
         penalty = (ridge or RIDGE) * (gram.diagonal()[order] + 1)
         if complete is not None:
             dropped = np.flatnonzero(~complete)
             for start in range(0, len(dropped), 4096):
                 block = basis.at(dropped[start : start + 4096])
                 gram = gram - block @ block.T
+
+        self._local = self._smooth = None
+        if local := [functions for functions in absorbed if sparse.issparse(functions)]:
+            stacked = sparse.vstack(local, format="csr", dtype=float)
+            if complete is not None:
+                stacked.data *= complete[stacked.indices]
+            inner = stacked @ stacked.T
+            size = inner.diagonal() + 1e-9
+            solver = splu((inner + sparse.diags_array(1e-8 * size)).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+            df += np.count_nonzero(solver.U.diagonal()[solver.perm_c] > 1e-4 * (size + 1e-3))
+            crossed = self.crossed(stacked)
+            gram, self._local = gram - crossed.T @ solver.solve(crossed), (stacked, solver)
+        if smooth := [functions for functions in absorbed if not sparse.issparse(functions)]:
+            stacked = np.concatenate(smooth)
+            orthonormal = self.orthonormalised(self.prepare(stacked), np.vecdot(stacked, stacked))
+            crossed = self.crossed(orthonormal).astype(float)
+            gram, self._smooth, df = gram - crossed.T @ crossed, orthonormal, df + len(orthonormal)
+
         inverse = whitener(gram.take(order, axis=0).take(order, axis=1), penalty)
         # Degrees of freedom up to the end of each tier. Collinear functions count for nothing.
-        self.df: list[float] = (basis.within_tier @ (1 - (inverse * inverse) @ penalty)).tolist()
-        self.spare_rows = self.rows - self.df[-1]
-        self._whiten = np.empty(inverse.shape, np.float32)
-        self._whiten[:, order] = inverse
+        self.df = df + basis.within_tier @ (1 - (inverse * inverse) @ penalty)
+        self.spare_rows = self.rows - float(self.df[-1])
+        self.whiten = np.empty(inverse.shape, np.float32)
+        self.whiten[:, order] = inverse
 
     @property
     def nbytes(self) -> int:
-        return self.basis.nbytes + self._whiten.nbytes
+        return self.basis.nbytes + self.whiten.nbytes
+
+    def absorbing(self, functions: Sequence[Functions]) -> "Regression":
+        """The regression on these functions too."""
+        return Regression(self.basis, self.complete, self._ridge, [*self.absorbed, *functions])
 
     def masked(self, targets: np.ndarray) -> np.ndarray:
         return targets if self.complete is None else targets * self.complete
 
-    def coordinates(self, targets: np.ndarray) -> np.ndarray:
-        return sum(targets[..., rows] @ block.T for rows, block in self.basis.blocks()) @ self._whiten.T
+    def prepare(self, targets: np.ndarray) -> np.ndarray:
+        """The targets with zeros in incomplete rows, less their fit on the absorbed functions."""
+        targets = self.masked(targets)
+        if self._local is not None:
+            functions, solver = self._local
+            targets = targets - (functions.T @ solver.solve(functions @ targets.T)).T.astype(np.float32)
+        if self._smooth is not None:
+            targets = targets - (targets @ self._smooth.T) @ self._smooth
+        return targets
 
-    def subtract(self, targets: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
-        """The targets less the functions with these leading coordinates."""
-        weights = coordinates @ self._whiten[: coordinates.shape[-1]]
-        residuals = np.empty_like(targets)
-        for rows, block in self.basis.blocks():
-            np.subtract(targets[..., rows], weights @ block, out=residuals[..., rows])
-        return self.masked(residuals)
+    @staticmethod
+    def orthonormalised(functions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Orthonormal functions with the same span, but for directions that are mere rounding at these `sizes`."""
+        scaled = functions / np.sqrt(sizes[:, None] + 1e-9, dtype=float)
+        variances, directions = np.linalg.eigh(scaled @ scaled.T)
+        kept = variances > 1e-7
+        return ((directions[:, kept] / np.sqrt(variances[kept])).T @ scaled).astype(np.float32)
 
-    def residuals(self, targets: np.ndarray) -> np.ndarray:
-        return self.subtract(targets, self.coordinates(targets))
+    def crossed(self, targets: Functions) -> np.ndarray:
+        """The inner products of the targets with the functions of the basis."""
+        parts = ((targets if whole else targets[..., rows]) @ block.T for rows, block, whole in self.basis.blocks())
+        return reduce(np.add, parts)
 
-    def assess(self, target: np.ndarray, coordinates: np.ndarray, margin: float) -> tuple[int, float]:
-        """The first tier beyond which `target` shows only noise, and the share of its variance that the basis leaves.
+    def coordinates(self, targets: Functions) -> np.ndarray:
+        return self.crossed(targets) @ self.whiten.T
 
-        Noise explains a chi-square's worth; up to `margin` standard deviations more still passes for noise.
-        """
-        explained = (self.basis.within_tier @ (coordinates * coordinates)).tolist()
-        total = float(target @ target)
-        left = max(total - explained[-1], 1e-6 * total, 1e-20)
-        for tier, df in enumerate(self.df):
-            expected = max(self.df[-1] - df, 0)
-            if (explained[-1] - explained[tier]) * self.spare_rows / left <= expected + margin * (2 * expected) ** 0.5:
-                break
-        return tier, left / max(total - float(coordinates[0]) ** 2, 1e-20)
+    def fitted(self, coordinates: np.ndarray) -> np.ndarray:
+        """The functions with these coordinates."""
+        weights = coordinates @ self.whiten
+        parts = [weights @ block for _, block, _ in self.basis.blocks()]
+        return self.prepare(parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1))
 
-    def scattered_rows(self, count: int) -> slice | np.ndarray:
-        """At most `count` complete rows, evenly spaced."""
-        every = slice(None, None, -(-self.rows // count))
-        return every if self.complete is None else np.flatnonzero(self.complete)[every]
+    def residuals(self, targets: np.ndarray, tier: int = -1) -> np.ndarray:
+        return targets - self.fitted(self.coordinates(targets) * self.basis.within_tier[tier])
+
+    def choose_tiers(self, targets: np.ndarray, coordinates: np.ndarray, margin: float) -> np.ndarray:
+        """For each target, the last tier worth fitting: each must explain a chi-square's worth of the noise,
+        plus `margin` standard deviations, or be made up for by later ones."""
+        explained = (coordinates * coordinates) @ self.basis.within_tier.T
+        total = np.vecdot(targets, targets)
+        noise = np.maximum(total - explained[:, -1], 1e-6 * total + 1e-20) / self.spare_rows
+        return (explained / noise[:, None] - (self.df + margin * self._deviations)).argmax(axis=1)
 
     @cached_property
-    def inflation(self) -> np.ndarray:
-        """By tier, how far Σ r_x² r_y² understates the variance of Σ r_x r_y: Σ(1 - h) / Σ(1 - h)² for leverages h."""
-        orthonormal = self._whiten @ self.basis.at(self.scattered_rows(LEVERAGE_ROWS))
-        free = np.maximum(1 - self.basis.within_tier @ (orthonormal * orthonormal), 1e-3)
-        return free.sum(axis=1) / (free * free).sum(axis=1)
-
-    @cached_property
-    def _modifier_whitener(self) -> np.ndarray:
-        modifiers = self.masked(self.basis.modifiers[0])
-        return whitener(modifiers @ modifiers.T, np.full(len(modifiers), RIDGE * self.rows, np.float32))
-
-    def spread(self, residuals: np.ndarray) -> np.ndarray:
-        """A coarse fit of each residual's variance given Z, in orthonormal coordinates."""
-        return ((residuals * residuals) @ self.basis.modifiers[0].T) @ self._modifier_whitener.T
+    def _deviations(self) -> np.ndarray:
+        added = np.maximum(np.diff(self.df, prepend=self.df[0]), 0)
+        return np.cumsum(np.sqrt(2 * added * (1 + added / self.spare_rows)))

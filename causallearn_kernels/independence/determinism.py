@@ -14,7 +14,7 @@ SPARE_ROWS = 5
 # With fewer rows a step function of Z can arise by chance.
 MIN_MONOTONE_ROWS = 30
 # Most candidates fail on this many scattered rows already.
-GLANCE_ROWS = 1000
+GLANCE_ROWS = 200
 
 
 def is_determined(table: Table, column: int, given: tuple[int, ...]) -> bool:

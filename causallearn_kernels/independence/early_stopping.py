@@ -5,28 +5,25 @@ import numpy as np
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.independence.residual.estimator import byte_capped_cache
 from causallearn_kernels.independence.settings import Columns, Settings
-from causallearn_kernels.independence.tester import CACHE_BYTES, NoVariationError, Tester, TooFewRowsError
+from causallearn_kernels.independence.tester import CACHE_BYTES, DECISIVE, NoVariationError, Tester, TooFewRowsError
 
-# Subsamples start at this size and grow by this factor, up to a third of the table.
-FIRST_ROWS = 500
-GROWTH = 6
-# A subsample settles a test below this p-value, which is also the most that each adds to the false rejections.
-DECISIVE = 1e-6
-# On the whole table, a linear dependence settles a test below this p-value without a look at the other features.
-OVERWHELMING = 1e-12
+# Subsamples start at this size and grow by this factor. The table has at least GROWTH times the rows of each.
+FIRST_ROWS = 1000
+GROWTH = 5
 
 
 class EarlyStoppingTester:
     def __init__(self, table: Table, settings: Settings) -> None:
         cache = byte_capped_cache(CACHE_BYTES)
         self._full = Tester(table, settings, cache)
+        self.unexplained = self._full.unexplained
         self._screens = []
         self._marginal: dict[tuple[Tester, Columns, Columns], float] = {}
         if settings.is_fast:
             # At random, since the leading rows of a sorted table are no sample of it.
             shuffled = np.random.default_rng(settings.seed).permutation(table.rows)
             rows = FIRST_ROWS
-            while 3 * rows <= table.rows:
+            while GROWTH * rows <= table.rows:
                 self._screens.append(Tester(table.sample(np.sort(shuffled[:rows])), settings, cache))
                 rows *= GROWTH
 
@@ -46,11 +43,11 @@ class EarlyStoppingTester:
             if pvalue < DECISIVE:
                 # The logarithm of a p-value grows in proportion to the rows.
                 return pvalue ** (self._full.table.rows / screen.table.rows)
-        return self._full.test(x, y, z, OVERWHELMING).pvalue
+        return self._full.test(x, y, z, "shortcut" if self._full.settings.is_fast else "full").pvalue
 
 
 def _pvalue_or_one(screen: Tester, x: Columns, y: Columns, z: Columns) -> float:
     try:
-        return screen.test(x, y, z, DECISIVE).pvalue
+        return screen.test(x, y, z, "screen").pvalue
     except (TooFewRowsError, NoVariationError):
         return 1.0

@@ -31,7 +31,7 @@ def pvalue_with_power(tester: EarlyStoppingTester, table: Table, x: Columns, y: 
         if marginal < REJECTED < marginal ** (rows / without_z):
             raise TooFewRowsError(f"{names(x + y + z)} have {rows} complete rows together, too few for a test")
 
-    left = {x: unexplained(tester, x, z, y), y: unexplained(tester, y, z, x)}
+    left = {x: tester.unexplained(x, z, y), y: tester.unexplained(y, z, x)}
     for end, other in ((x, y), (y, x)):
         # Even an effect of one standard deviation would give a squared t-statistic of only rows * the shares' ratio.
         if left[end] < NEARLY_DETERMINED and (rows * left[end] < left[other] or _stands_in(tester, end, other, z)):
@@ -45,7 +45,7 @@ def _stands_in(tester: EarlyStoppingTester, x: Columns, y: Columns, z: Columns) 
         swapped = tuple(sorted({*z, *x} - {k}))
         try:
             if (
-                unexplained(tester, (k,), swapped, y) < NEARLY_DETERMINED
+                tester.unexplained((k,), swapped, y) < NEARLY_DETERMINED
                 and tester.pvalue((k,), y, swapped) > NOT_NEEDED
             ):
                 return True
@@ -56,11 +56,3 @@ def _stands_in(tester: EarlyStoppingTester, x: Columns, y: Columns, z: Columns) 
 
 def complete_rows(table: Table, columns: Columns) -> int:
     return int(np.count_nonzero(~np.isnan(table.values[:, columns]).any(axis=1)))
-
-
-def unexplained(tester: EarlyStoppingTester, v: Columns, z: Columns, beside: Columns) -> float:
-    t = tester._full
-    gaps = tuple(sorted(t._gappy.intersection(v + z + beside)))
-    complete = t._observed[:, gaps].all(axis=1) if gaps else None
-    z = t.canonical(z)
-    return t.estimator.residuals(t.canonical(v), z, gaps, t.estimator.regression(z, complete, gaps)).unexplained

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict, Unpack
 
 import numpy as np
 
+from causallearn_kernels.basis.tuning import TUNING, Tuning
 from causallearn_kernels.data.options import check_choice, check_count, check_positive
 
 Columns = tuple[int, ...]
@@ -46,6 +47,7 @@ class Settings:
     regularisation: float | None
     permutations: int
     seed: int
+    tuning: Tuning = TUNING
 
     @property
     def is_fast(self) -> bool:

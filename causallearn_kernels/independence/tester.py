@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from cachetools import LRUCache
@@ -21,6 +22,10 @@ MIN_SPARE_ROWS = 7
 SHARED_ROWS = 2 / 3
 # Only a variable of which Z leaves less than this share is checked for being determined by Z.
 SUSPICIOUS_SHARE = 0.2
+# In a search, a bound below this settles a test. It is also the most that each look adds to the false rejections.
+DECISIVE = 1e-6
+
+Effort = Literal["full", "shortcut", "screen"]
 
 
 @dataclass(frozen=True)
@@ -74,23 +79,23 @@ class Tester:
         self._rank = np.argsort(table.canonical_order()).tolist()
         self._determined: dict[tuple[int, Columns, Columns], bool] = {}
 
-    def test(self, x: Columns, y: Columns, z: Columns, settled_below: float = 0.0) -> KernelTestResult:
+    def test(self, x: Columns, y: Columns, z: Columns, effort: Effort = "full") -> KernelTestResult:
         """Test X ⊥ Y | Z on the rows that are complete in these columns.
 
-        A p-value under `settled_below` may be only an upper bound, with the statistic left incomplete.
+        With less than full `effort`, a clear dependence gets a bound under DECISIVE for its p-value, and no statistic.
+        Any other case is then tested in full ("shortcut"), or gets the p-value 1 ("screen").
         Raises TooFewRowsError or NoVariationError where the data cannot decide.
         """
         involved = x + y + z
         if z:
             self.settings.check_conditional()
-        gaps = tuple(sorted(self._gappy.intersection(involved)))
-        complete = self._observed[:, gaps].all(axis=1) if gaps else None
+        gaps, complete = self._complete(involved)
         rows = self.table.rows if complete is None else int(np.count_nonzero(complete))
         check_size(self.table, x, y, z, rows, self.settings)
         if rows <= MIN_SPARE_ROWS + len(z):
             raise self._too_few(involved, rows)
         if complete is not None and not self._can_share(involved, complete, rows):
-            return self._on_rows(complete, x, y, z)
+            return self._on_rows(complete, x, y, z, effort)
 
         for variable in (x, y):
             if self._constant.issuperset(variable):
@@ -111,11 +116,25 @@ class Tester:
         for variable, residuals in ((x, of_x), (y, of_y)):
             if residuals.unexplained < SUSPICIOUS_SHARE:
                 self._check_undetermined(variable, z, gaps, complete)
-        return KernelTestResult(*self.estimator.test(Fit(of_x, of_y, regression), settled_below), rows)
+        fit = Fit(x, y, z, gaps, regression, of_x, of_y)
+        if effort != "full" and (pvalue := self.estimator.clear_pvalue(fit, DECISIVE)) is not None:
+            return KernelTestResult(np.nan, pvalue, rows)
+        return KernelTestResult(*((np.nan, 1.0) if effort == "screen" else self.estimator.test(fit)), rows)
+
+    def unexplained(self, variable: Columns, z: Columns, beside: Columns) -> float:
+        """The share of the variable's variance that Z leaves, in the rows that are complete in `beside` too."""
+        (gaps, complete), z = self._complete(variable + z + beside), self.canonical(z)
+        regression = self.estimator.regression(z, complete, gaps)
+        return self.estimator.residuals(self.canonical(variable), z, gaps, regression).unexplained
 
     def canonical(self, columns: Columns) -> Columns:
         """The columns that vary, in an order that depends on their content alone."""
         return tuple(sorted(set(columns) - self._constant, key=self._rank.__getitem__))
+
+    def _complete(self, columns: Columns) -> tuple[Columns, np.ndarray | None]:
+        """Those of the columns that have missing cells, and if there are any, the rows without one."""
+        gaps = tuple(sorted(self._gappy.intersection(columns)))
+        return gaps, self._observed[:, gaps].all(axis=1) if gaps else None
 
     def _can_share(self, involved: Columns, complete: np.ndarray, rows: int) -> bool:
         if not self._share_rows or rows < SHARED_ROWS * self.table.rows:
@@ -127,12 +146,12 @@ class Tester:
     def _largest_tie(self) -> list[int]:
         return [np.unique(column, return_counts=True, equal_nan=False)[1].max() for column in self.table.values.T]
 
-    def _on_rows(self, complete: np.ndarray, x: Columns, y: Columns, z: Columns) -> KernelTestResult:
+    def _on_rows(self, complete: np.ndarray, x: Columns, y: Columns, z: Columns, effort: Effort) -> KernelTestResult:
         """The test on a table of its own, which holds only its columns and their complete rows."""
         involved = x + y + z
         own = Tester(self.table.select(involved).sample(complete), self.settings)
         x, y, z = (tuple(involved.index(k) for k in variable) for variable in (x, y, z))
-        return own.test(x, y, z)
+        return own.test(x, y, z, effort)
 
     def _check_undetermined(self, variable: Columns, z: Columns, gaps: Columns, complete: np.ndarray | None) -> None:
         def determined(k: int) -> bool:

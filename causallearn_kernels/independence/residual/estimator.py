@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
 
 from causallearn_kernels.basis.basis import Basis
-from causallearn_kernels.basis.expansion import Expansion
+from causallearn_kernels.basis.expansion import Expansion, bump_count
 from causallearn_kernels.basis.regression import Regression
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.independence.nulls import cells, permutation_pvalue, shuffles
-from causallearn_kernels.independence.residual.features import eigenfunctions
-from causallearn_kernels.independence.residual.products import Products, choose_products
-from causallearn_kernels.independence.residual.pursuit import Pursuit
+from causallearn_kernels.independence.residual.axis import Axis
+from causallearn_kernels.independence.residual.products import strongest_product
+from causallearn_kernels.independence.residual.refinement import Refiner
 from causallearn_kernels.independence.residual.residuals import Residuals, residualise
-from causallearn_kernels.independence.residual.statistic import BLOCK_ENTRIES, linear_bound, score
-from causallearn_kernels.independence.residual.strata import Strata
+from causallearn_kernels.independence.residual.statistic import Given, combined_test
 from causallearn_kernels.independence.settings import Columns, Settings
 
 Kept = TypeVar("Kept")
@@ -29,11 +29,15 @@ def byte_capped_cache(capacity: int) -> LRUCache:
 
 
 class Fit(NamedTuple):
-    """X and Y after regression on Z."""
+    """X and Y after regression on Z, in the rows where the columns in `gaps` have values."""
 
-    x: Residuals
-    y: Residuals
+    x: Columns
+    y: Columns
+    z: Columns
+    gaps: Columns
     regression: Regression
+    of_x: Residuals
+    of_y: Residuals
 
 
 class ResidualEstimator:
@@ -42,61 +46,78 @@ class ResidualEstimator:
     def __init__(self, table: Table, settings: Settings, cache: LRUCache) -> None:
         self._table, self._settings, self._cache = table, settings, cache
         self._owner = object()
-        self._spectrum = eigenfunctions(settings.kernel, settings.width)[1]
 
     def regression(self, z: Columns, complete: np.ndarray | None, gaps: Columns) -> Regression:
         """The regression on `z` over the `complete` rows, which are those where the columns in `gaps` have values."""
 
+        def basis() -> Basis:
+            return Basis([self.column(k) for k in z], self._table.rows, self._settings.tuning)
+
         def build() -> Regression:
-            basis = self._kept(("basis", z), lambda: Basis([self.column(k) for k in z], self._table.rows))
-            return Regression(basis, complete, self._settings.regularisation)
+            return Regression(self._kept(("basis", z), basis), complete, self._settings.regularisation)
 
         return self._kept(("regression", z, gaps), build)
 
     def residuals(self, variable: Columns, z: Columns, gaps: Columns, regression: Regression) -> Residuals:
         def build() -> Residuals:
-            pursuit = strata = None
-            if Pursuit.applies(regression):
-                pursuit = self._kept(("pursuit", z, gaps), lambda: Pursuit(regression))
-            if len(z) > 1 and all(column.discrete for column in regression.basis.columns):
-                strata = self._kept(("strata", z, gaps), lambda: Strata(regression))
-            return residualise([self.column(k) for k in variable], regression, pursuit, strata, self._settings)
+            return residualise([self.column(k) for k in variable], regression, self._settings)
 
         return self._kept(("residuals", variable, z, gaps), build)
 
-    def test(self, fit: Fit, settled_below: float = 0.0) -> tuple[float, float]:
-        """The statistic and its p-value."""
-        x, y, regression = fit
-        modifiers, modifier_orders = regression.basis.modifiers
-        products = choose_products(x.orders, y.orders, modifier_orders, self._spectrum)
-        inflation = min(x.inflation, y.inflation)
-        if settled_below and self._settings.is_fast and len(products.x) > 1:
-            strength, pvalue = linear_bound(x, y, products, inflation)
-            if pvalue < settled_below:
-                return strength / regression.rows, pvalue
-        strength, pvalue = score(x, y, modifiers, products, inflation)
-        if self._settings.null == "permutation":
-            pvalue = permutation_pvalue(-pvalue, -self._shuffled_pvalues(fit, products, inflation))
-        return float(strength) / regression.rows, float(pvalue)
+    def clear_pvalue(self, fit: Fit, below: float) -> float | None:
+        """A bound on the p-value, if one product brings that under `below` and refining could not explain it away."""
+        of_x, of_y, pvalue = strongest_product(fit.of_x, fit.of_y)
+        if pvalue < below and not (fit.z and self._refiner(fit).may_explain(of_x, of_y, fit.of_x)):
+            return pvalue
+        return None
 
-    def _shuffled_pvalues(self, fit: Fit, products: Products, inflation: float) -> np.ndarray:
-        """The moment-matched p-value, which serves as the statistic, with X's residuals shuffled within cells of Z."""
-        x, y, regression = fit
-        columns = regression.basis.columns
-        codes = np.array([column.codes for column in columns]).reshape(len(columns), regression.rows).T
-        discrete = np.array([column.discrete for column in columns], dtype=bool)
-        cell = cells(codes[:, ~discrete], codes[:, discrete])
-        # Shuffling within exact levels keeps the residuals orthogonal to the basis. Otherwise it frees them.
-        inflation = inflation if discrete.all() else 1.0
-        batch = max(1, 2 * BLOCK_ENTRIES // (len(products.x) * max(len(products.x), regression.rows)))
-        pvalues = []
-        for orders in shuffles(cell, self._settings.permutations, self._settings.seed, batch):
-            shuffled = x._replace(values=x.values.take(orders, axis=1).swapaxes(0, 1))
-            pvalues.append(score(shuffled, y, regression.basis.modifiers[0], products, inflation)[1])
-        return np.concatenate(pvalues)
+    def test(self, fit: Fit) -> tuple[float, float]:
+        """The statistic and its p-value."""
+        settings, x, y = self._settings, fit.of_x, fit.of_y
+        given = self._kept(("given", fit.z, fit.gaps), lambda: Given(fit.regression))
+        statistic, pvalue = combined_test(x, y, given, settings)
+        # What the regressions have missed matters when it is about to be taken for dependence.
+        if fit.z and pvalue < settings.tuning.refine_below:
+            x, y = self._refined(fit.x, x, fit), self._refined(fit.y, y, fit)
+            if x is not fit.of_x or y is not fit.of_y:
+                statistic, pvalue = combined_test(x, y, given, settings)
+        if settings.null == "permutation":
+            pvalue = self._permutation_pvalue(pvalue, x, y, given)
+        return statistic, pvalue
 
     def column(self, k: int) -> Expansion:
         return self._kept(("column", k), lambda: Expansion(self._table.values[:, k], self._table.kinds[k]))
+
+    def _refined(self, variable: Columns, residuals: Residuals, fit: Fit) -> Residuals:
+        def again(regression: Regression) -> Residuals:
+            return residualise([self.column(k) for k in variable], regression, self._settings)
+
+        return self._kept(("refined", variable, fit.z, fit.gaps), lambda: self._refiner(fit).refine(residuals, again))
+
+    def _refiner(self, fit: Fit) -> Refiner:
+        def axis(k: int) -> Axis:
+            return self._kept(("axis", k), lambda: Axis(self.column(k).scales[-1], bump_count(self._table.rows)))
+
+        def build() -> Refiner:
+            axes = [axis(k) for k in fit.z if not self.column(k).saturated]
+            return Refiner(fit.regression, axes, self._settings.tuning)
+
+        return self._kept(("refiner", fit.z, fit.gaps), build)
+
+    def _permutation_pvalue(self, observed: float, x: Residuals, y: Residuals, given: Given) -> float:
+        """The moment-matched p-value serves as the statistic, with X's residuals shuffled within cells of Z."""
+        settings, columns = self._settings, given.columns
+        codes = np.array([column.codes for column in columns]).reshape(len(columns), x.rows).T
+        discrete = np.array([column.discrete for column in columns], dtype=bool)
+        # Shuffling within exact levels keeps the residuals orthogonal to the basis. Otherwise it frees them.
+        df = x.df if discrete.all() else np.ones(len(x.df))
+        shuffled = [
+            combined_test(replace(x, values=x.values[:, order], df=df), y, given, settings)[1]
+            for (order,) in shuffles(
+                cells(codes[:, ~discrete], codes[:, discrete]), settings.permutations, settings.seed
+            )
+        ]
+        return permutation_pvalue(-observed, -np.array(shuffled))
 
     def _kept(self, key: Hashable, build: Callable[[], Kept]) -> Kept:
         kept: Any = self._cache.get((self._owner, key))

@@ -3,12 +3,14 @@
 Unless the relation is linear and normal, that can hold in the causal direction only.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtri
 
 from causallearn_kernels.independence.residual.estimator import Fit
 from causallearn_kernels.independence.residual.features import continuous_features
-from causallearn_kernels.independence.residual.residuals import MEAN_MARGIN, Residuals, spread_of
+from causallearn_kernels.independence.residual.residuals import spread_of
 from causallearn_kernels.independence.settings import Columns
 from causallearn_kernels.independence.tester import Tester
 
@@ -46,13 +48,13 @@ def noise_pvalue(tester: Tester, cause: int, effect: int, others: Columns, enoug
     of_cause = estimator.residuals((cause,), (), (), unconditional)
 
     def pvalue(target: np.ndarray) -> float:
-        coordinates = regression.coordinates(target)
-        tier = regression.assess(target, coordinates, MEAN_MARGIN)[0]
-        noise = regression.subtract(target, coordinates[: regression.basis.tier_ends[tier]])
-        values, orders = continuous_features(noise / spread_of(noise, table.rows), "gaussian", 1.0)
+        coordinates = regression.coordinates(target[None])
+        noise = regression.residuals(target, regression.choose_tiers(target[None], coordinates, 0.7)[0])
+        values, _ = continuous_features(noise / spread_of(noise, table.rows), tester.settings)
         values = unconditional.residuals(values)
-        of_noise = Residuals(values, orders, unconditional.spread(values), 1.0, 1.0)
-        return estimator.test(Fit(of_noise, of_cause, unconditional))[1]
+        values /= values.std(axis=1, keepdims=True) + 1e-9
+        of_noise = replace(of_cause, values=values)
+        return estimator.test(Fit((), (), (), (), unconditional, of_noise, of_cause))[1]
 
     column = estimator.column(effect)
     found = pvalue(column.scales[-1])

@@ -1,75 +1,106 @@
-"""Which products φ(X) ψ(Y) ζ(Z) the statistic sums, and in which bands.
-
-One sum over all products would bury a plain linear dependence under the noise of the rough ones. So the products
-fall into five bands, each with its own p-value and its share of the significance level.
-"""
-
-from functools import lru_cache
-from typing import NamedTuple
+"""Generalised covariance tests: is the mean of one product w = r_x r_y ζ(z) zero?"""
 
 import numpy as np
+from scipy.special import erfc
 
-from causallearn_kernels.independence.residual.features import DIRECT
+from causallearn_kernels.basis.basis import MODIFIER_CLIP
+from causallearn_kernels.basis.regression import RIDGE, Regression, whitener
+from causallearn_kernels.basis.tuning import Tuning
+from causallearn_kernels.independence.residual.residuals import Residuals
 
-LINEAR, SMOOTH, ROUGH, MODIFIED, EFFECT = range(5)
-BAND_SHARES = np.array([0.38, 0.24, 0.09, 0.14, 0.15])
-# The combinations of orders in each band for continuous variables. A band with fewer gets a smaller share.
-FULL_BANDS = np.array([1, 7, 20, 4, 2])
-# Time per test grows with the square of the number of products. The lightest beyond this many are dropped.
-MAX_PRODUCTS = 900
-
-
-class Products(NamedTuple):
-    x: np.ndarray  # Positions of each product's factors among the features of X, Y and Z.
-    y: np.ndarray
-    z: np.ndarray
-    weights: np.ndarray  # bands x products; zero outside a product's band
-    coupling: np.ndarray  # products x products; the geometric mean of two weights within a band, else zero
-    shares: np.ndarray  # of the significance level, by band
+# Powers are formed for so many rows at a time, which fit the processor's cache.
+BLOCK_ROWS = 8192
+# A fitted variance is at least this share of what constant spreads would give.
+MIN_SPREAD = 0.25
 
 
-def _band(x: int, y: int, z: int, wide: bool) -> int | None:
-    """The band of a product of features of these orders, where z = 0 is the constant."""
-    if DIRECT in (x, y):
-        return EFFECT if min(x, y) == 1 and not z else None
-    if z:
-        return MODIFIED if (x * y * z <= 3 and max(x, y) <= 2) or (x, y, z) == (2, 2, 1) else None
-    if x * y == 1:
-        return LINEAR
-    if wide:  # Several columns have so many products of each kind that fewer kinds can share a band.
-        return {2: SMOOTH, 3: ROUGH, 4: EFFECT if x == y else None}.get(x * y)
-    if max(x, y) <= 3 and x * y <= 6:
-        return SMOOTH
-    return ROUGH if x * y <= 10 or max(x, y) <= 4 else None
+class Modifiers:
+    """The features ζ(Z), and their squares and cubes."""
+
+    def __init__(self, regression: Regression) -> None:
+        values = regression.masked(regression.basis.modifiers)
+        self.powers = _powers(values)
+        self.variances = self.powers[1].sum(axis=1) / regression.rows
+        centred = regression.masked(values - values.sum(axis=1, keepdims=True) / regression.rows)
+        gram = centred @ centred.T
+        self.orthonormal = whitener(gram, np.full(len(gram), 100 * RIDGE * regression.rows, np.float32)) @ centred
+
+    @property
+    def nbytes(self) -> int:
+        return self.powers.nbytes + self.orthonormal.nbytes
 
 
-@lru_cache(maxsize=64)
-def choose_products(
-    x: tuple[int, ...], y: tuple[int, ...], z: tuple[int, ...], spectrum: tuple[float, ...]
-) -> Products:
-    """The products for features of these orders. `spectrum` has the weight of each order from 1 on."""
-    wide = x.count(2) > 1 or y.count(2) > 1
-    families = []
-    for orders in ((i, j, k) for i in sorted(set(x)) for j in sorted(set(y)) for k in sorted(set(z))):
-        if (band := _band(*orders, wide)) is not None:
-            weight = np.prod([spectrum[order - 1] for order in orders if 0 < order < DIRECT]) ** (
-                1 if band == ROUGH else 2
-            )
-            positions = [np.flatnonzero(np.equal(own, order)) for own, order in zip((x, y, z), orders, strict=True)]
-            families.append((band, weight, np.array(np.meshgrid(*positions)).reshape(3, -1)))
+def deviance(total: np.ndarray, variance: np.ndarray, jump: np.ndarray) -> np.ndarray:
+    """The deviance of a centred sum, seen as a Poisson number of equal jumps. Without jumps it is total² / variance."""
+    excess = np.maximum(total * jump / variance, -0.999)  # The count's excess over its mean, relative to that mean
+    excess[np.abs(excess) < 1e-5] = 1e-5
+    return total * total / variance * (2 * ((1 + excess) * np.log1p(excess) - excess) / (excess * excess))
 
-    kept, room = [], MAX_PRODUCTS
-    for band, weight, members in sorted(families, key=lambda family: (family[0], -family[1])):
-        if members.shape[1] <= room:
-            kept.append((band, weight, members))
-            room -= members.shape[1]
 
-    sizes = [members.shape[1] for *_, members in kept]
-    bands = np.repeat([band for band, *_ in kept], sizes)
-    present, combinations = np.unique([band for band, *_ in kept], return_counts=True)
-    weights = (bands == present[:, None]) * np.repeat([weight for _, weight, _ in kept], sizes)
-    weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-    factors = np.concatenate([members for *_, members in kept], axis=1)
-    shares = BAND_SHARES[present] * (1 if wide else np.sqrt(np.minimum(combinations / FULL_BANDS[present], 1)))
-    shares /= shares.sum()
-    return Products(factors[0], factors[1], factors[2], weights, np.sqrt(weights.T @ weights), shares)
+def product_deviances(x: Residuals, y: Residuals, z: Modifiers | None, tuning: Tuning) -> np.ndarray:
+    """A chi-square with one degree of freedom for each pair of features, then for the first pair with each modifier."""
+    rows, sums = x.rows, np.zeros(1)
+    for start in range(0, x.values.shape[1], BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        if z is None:
+            sums = sums + (x.values[:, block] @ y.values[:, block].T).reshape(1, -1)
+            continue
+        of_x, of_y = _powers(x.values[:, block]), _powers(y.values[:, block])
+        modified = z.powers[..., block] @ (of_x[:, 0] * of_y[:, 0])[..., None]
+        sums = sums + np.concatenate([(of_x @ of_y.mT).reshape(3, -1), modified[..., 0]], axis=1)
+    total = sums[0]
+
+    # The moments that the sum has if the residuals are independent.
+    skewed, peaked = (x.moments[:, :, None] * y.moments[:, None]).reshape(2, -1)
+    inflation = rows / (rows - np.minimum.outer(x.df, y.df).ravel())
+    variance = np.full(len(inflation), float(rows))
+    # Jumps match the sum's skewness on its side of zero. On the short side of a skewed sum, its kurtosis is no danger.
+    skewed *= np.sign(total[: len(skewed)])
+    peaked = np.sqrt(np.maximum(peaked - 6, 0))
+    jump = np.maximum(np.maximum(skewed, peaked + np.minimum(skewed, 0)), 0)
+    if z is not None:
+        if tuning.spread:
+            variance = np.maximum(rows + (_spread(x, z) @ _spread(y, z).T).ravel(), MIN_SPREAD * rows)
+        variance = np.concatenate([variance, variance[0] * z.variances])
+        jump = np.concatenate([jump, np.full(len(z.variances), MODIFIER_CLIP * peaked[0])])
+        inflation = np.concatenate([inflation, np.full(len(z.variances), inflation[0])])
+    found = deviance(np.abs(total), variance * inflation + 1e-9, jump * tuning.skewness)
+    # A squared correlation cannot exceed 1, which makes its tail lighter than the chi-square's.
+    spare = rows / inflation
+    found = -(spare - 1.5) * np.log1p(-np.minimum(found / spare, 0.9))
+    if z is None or not tuning.sandwich:
+        return found
+
+    # The moments that the products themselves show, once they are tilted to have mean zero.
+    squares = sums[1] + 1e-9
+    jump = sums[2] / squares
+    tilted = np.maximum(squares - jump * total, 1e-3 * squares)
+    return np.minimum(found, deviance(total, tilted, jump) / inflation)
+
+
+def strongest_product(x: Residuals, y: Residuals) -> tuple[np.ndarray, np.ndarray, float]:
+    """The two features that are most correlated, and Bonferroni's bound from their plain t-statistic."""
+    totals = np.abs(x.values @ y.values.T)
+    a, b = divmod(int(totals.argmax()), totals.shape[1])
+    w = x.values[a] * y.values[b]
+    squared = float(totals[a, b]) ** 2 / max(float(w @ w), x.rows) * (1 - min(x.df[a], y.df[b]) / x.rows)
+    return x.values[a], y.values[b], totals.size * float(erfc((squared / 2) ** 0.5))
+
+
+def chi_square_pvalues(deviances: np.ndarray) -> np.ndarray:
+    return erfc(np.sqrt(deviances / 2))
+
+
+def _spread(residuals: Residuals, z: Modifiers) -> np.ndarray:
+    """How each residual's variance changes with Z, in orthonormal coordinates."""
+    if "spread" not in residuals.derived:
+        residuals.derived["spread"] = np.square(residuals.values) @ z.orthonormal.T
+    return residuals.derived["spread"]
+
+
+def _powers(values: np.ndarray) -> np.ndarray:
+    powers = np.empty((3, *values.shape), np.float32)
+    powers[0] = values
+    np.multiply(values, values, powers[1])
+    np.multiply(powers[1], values, powers[2])
+    return powers

@@ -1,7 +1,9 @@
 """A variable's features with the conditioning set regressed out."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,80 +16,61 @@ from causallearn_kernels.independence.residual.features import (
     joint_features,
     with_direct_features,
 )
-from causallearn_kernels.independence.residual.pursuit import SHAPE_ROWS, Pursuit, SingleIndex
-from causallearn_kernels.independence.residual.strata import Strata
 from causallearn_kernels.independence.settings import Settings
 
-# In the first regression, a coordinate is halved when its square is this many times the noise variance.
-# Fitting noise there would blur the rough features of every row.
-SHRINKAGE = 6.0
-# The raw scale replaces the warped one if its residual variance is below this share of the other's.
-RAW_ADVANTAGE = 0.9
-# Nothing is subtracted from a column with this share of its rows at one value: that would turn the
-# tied rows into a sharp function of Z.
-HEAVY_ATOM = 0.2
-# Higher tiers of the basis are left out if they explain less than noise would, plus this many standard
-# deviations: of the variable's mean, and of its spread. Wider margins add power and false rejections.
-MEAN_MARGIN = 0.7
-SPREAD_MARGIN = 1.7
+# A residual with less than this variance is mere rounding, of a feature that Z determines.
+NEGLIGIBLE = 1e-6
 
 
-class Residuals(NamedTuple):
-    values: np.ndarray  # features x rows
+@dataclass(eq=False)
+class Residuals:
+    """Residual features with variance 1, as features x rows. Incomplete rows hold zeros."""
+
+    values: np.ndarray
     orders: tuple[int, ...]
-    spread: np.ndarray  # See Regression.spread.
-    inflation: float  # See Regression.inflation.
+    contrasts: int  # So many leading features make up the variable's value, rather than its spread or shape.
+    rows: int
+    tiers: np.ndarray  # on which each feature was regressed
+    df: np.ndarray  # which that used up
+    fits: np.ndarray  # The coordinates of the fits of the variable's trends, or of its labels.
     unexplained: float  # The share of the variable's variance that Z leaves.
+    derived: dict[Hashable, Any] = field(default_factory=dict, init=False)  # Kept for its next test.
 
     @property
     def nbytes(self) -> int:
-        return self.values.nbytes + self.spread.nbytes
+        return self.values.nbytes + self.fits.nbytes + (2 * self.contrasts + 6) * self.values[0].nbytes
+
+    @cached_property
+    def moments(self) -> np.ndarray:
+        """Each feature's skewness and excess kurtosis."""
+        squares = self.values * self.values
+        return np.array([np.vecdot(squares, power) / self.rows for power in (self.values, squares)]) - [[0], [3]]
 
 
-class FirstStage(NamedTuple):
+class Centred(NamedTuple):
     features: Features
+    fit: np.ndarray | None = None  # The coordinates of what was subtracted.
     tier: int = 0
     unexplained: float = 1.0
-    fitted: np.ndarray | None = None
 
 
-def residualise(
-    columns: Sequence[Expansion],
-    regression: Regression,
-    pursuit: Pursuit | None,
-    strata: Strata | None,
-    settings: Settings,
-) -> Residuals:
-    """Regress twice: each continuous column on Z, then the kernel features of what is left on Z again.
-
-    X ⊥ Y | Z does not change when a function of Z is subtracted from X, and the features of the remainder
-    are far smoother functions of Z than those of X itself.
-    """
-    indices = [pursuit.find(regression.masked(column.trend)) if pursuit else None for column in columns]
-    stages = [_first_stage(*pair, regression, settings) for pair in zip(columns, indices, strict=True)]
-    features, orders = joint_features([stage.features for stage in stages])
-    features = regression.masked(features)
+def residualise(columns: Sequence[Expansion], regression: Regression, settings: Settings) -> Residuals:
+    """Regress twice: each continuous column on Z, then the kernel features of what is left on Z again."""
+    parts = [_centred(column, regression, settings) for column in columns]
+    features, orders = joint_features([part.features for part in parts])
+    features = regression.prepare(features)
     coordinates = regression.coordinates(features)
+    tiers = regression.choose_tiers(features, coordinates, settings.tuning.tier_margin)
+    tiers[: len(parts)] = np.maximum(tiers[: len(parts)], [part.tier for part in parts])
+    coordinates *= regression.basis.within_tier[tiers]
+    values = features - regression.fitted(coordinates)
+    variances = np.vecdot(values, values) / regression.rows
+    values *= ((variances > NEGLIGIBLE) / np.sqrt(variances + NEGLIGIBLE))[:, None]
 
-    tier, unexplained = stages[0].tier, min(stage.unexplained for stage in stages)
-    for feature, own, margin in zip(features, coordinates, (MEAN_MARGIN, SPREAD_MARGIN), strict=False):
-        needed, left = regression.assess(feature, own, margin)
-        tier, unexplained = max(tier, needed), min(unexplained, left)
-    extensions = [index.functions for index in indices if index]
-    if pursuit and regression.rows >= SHAPE_ROWS:
-        extensions += [pursuit.along(stage.fitted) for stage in stages if stage.fitted is not None]
-    if extensions or orders.count(1) > 1:
-        tier = len(regression.df) - 1
-
-    values = regression.subtract(features, coordinates[:, : regression.basis.tier_ends[tier]])
-    for functions in extensions:
-        values -= (values @ functions.T) @ functions
-    inflation = float(regression.inflation[tier])
-    # Contrasts have no order of importance, so any of them may show what the basis missed.
-    if strata and any(map(strata.explain, values[: max(2, orders.count(1))])):
-        values, inflation = strata.centre(values), strata.inflation
-        unexplained = min(unexplained, float(values[0] @ values[0]) / regression.rows)
-    return Residuals(values, orders, regression.spread(values), inflation, unexplained)
+    contrasts = len(orders) if all(column.discrete for column in columns) else orders.count(1)
+    fits = np.array([part.fit for part in parts if part.fit is not None] or coordinates[: orders.count(1)])
+    unexplained = min(float(variances[0]), *(part.unexplained for part in parts))
+    return Residuals(values, orders, contrasts, regression.rows, tiers, regression.df[tiers], fits, unexplained)
 
 
 def spread_of(noise: np.ndarray, rows: int) -> float:
@@ -95,31 +78,32 @@ def spread_of(noise: np.ndarray, rows: int) -> float:
     return 1.2533 * float(np.abs(noise).sum()) / rows + 1e-12
 
 
-def _first_stage(
-    column: Expansion, index: SingleIndex | None, regression: Regression, settings: Settings
-) -> FirstStage:
-    """The features of a column, after subtracting its fit on Z where that helps."""
+def _centred(column: Expansion, regression: Regression, settings: Settings) -> Centred:
+    """The features of a column, after subtracting its fit on Z where that helps.
+
+    X ⊥ Y | Z does not change when a function of Z is subtracted from X, and the features of the remainder
+    are far smoother functions of Z than those of X itself.
+    """
+    tuning, rows = settings.tuning, regression.rows
     if column.discrete:
-        return FirstStage(discrete_features(column))
-    if not regression.basis.columns or column.largest_share > HEAVY_ATOM:
-        return FirstStage(continuous_features(column.trend, settings.kernel, settings.width))
+        return Centred(discrete_features(column))
+    if not (regression.basis.columns and tuning.centring) or column.largest_share > tuning.heavy_atom:
+        return Centred(continuous_features(column.trend, settings))
 
-    targets = regression.masked(column.scales)
-    if index:
-        targets = np.vstack([targets[0] - index.fitted, targets[1:]])
+    targets = regression.prepare(column.scales)
     coordinates = regression.coordinates(targets)
-    left = (np.vecdot(targets, targets) - np.vecdot(coordinates, coordinates)).tolist()
-    scale = int(left[-1] < RAW_ADVANTAGE * left[0])
-    target, coordinates = targets[scale], coordinates[scale]
-
-    noise_variance = max(left[scale], 1e-6 * regression.rows) / regression.spare_rows
-    signal = (coordinates * coordinates / (SHRINKAGE * noise_variance)) ** 2
-    noise = regression.subtract(target, coordinates * (signal / (1 + signal)))
-    size = spread_of(noise, regression.rows)
-    features = continuous_features(noise / size, settings.kernel, settings.width)
-    x = column.scales[scale]
-    fitted = x - noise
-    features = with_direct_features(features, x, fitted, size, settings.kernel, settings.width)
-    return FirstStage(
-        features, regression.assess(target, coordinates, MEAN_MARGIN)[0], left[scale] / regression.rows, fitted
-    )
+    left = np.maximum(np.vecdot(targets, targets) - np.vecdot(coordinates, coordinates), 1e-6 * rows).tolist()
+    scale = int(left[-1] < tuning.raw_advantage * left[0])
+    tier = regression.choose_tiers(targets, coordinates, tuning.tier_margin)[scale]
+    # Fitting noise would blur the rough features of every row. So a coordinate is kept as far as it stands out,
+    # alone or with the rest of its tier.
+    squares = np.square(coordinates[scale]) * (regression.spare_rows / left[scale])
+    alone = (tuning.shrinkage**2 + 1e-9) / (tuning.shrinkage**2 + 1e-9 + squares * squares)
+    members = regression.basis.in_tier[: tier + 1]
+    together = np.minimum(members.sum(axis=1) / (members @ np.minimum(squares, tuning.shrinkage + 2) + 1e-9), 1)
+    fit = coordinates[scale] * (regression.basis.within_tier[tier] - alone * (together @ members))
+    noise = targets[scale] - regression.fitted(fit)
+    features = continuous_features(noise / spread_of(noise, rows), settings)
+    if tuning.direct_share:
+        features = with_direct_features(features, column.scales[scale], noise, settings)
+    return Centred(features, fit, tier, left[scale] / rows)

@@ -1,0 +1,51 @@
+"""Every number that trades the default test's level, power and time against each other.
+
+`benchmarks/ablation.py` switches each mechanism off through this object and measures what that costs.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # The basis of Z. More functions leave less confounding behind, and cost time.
+    shared_detail: float = 0.78  # Beside other columns, one brings this share of the functions that it brings alone.
+    products: float = 1.5  # Products of functions, per further column and root of the rows.
+    max_products: int = 440
+    own_share: float = 0.35  # Of the rows, the most that the columns' own functions may use up...
+    basis_share: float = 0.5  # ...and the whole basis.
+
+    # Choosing what to regress on. Wider margins add power and false rejections.
+    tier_margin: float = 1.0  # Standard deviations by which a tier must explain more than noise would.
+    refinement_margin: float = 2.5  # The same for a refinement.
+    tolerated_bias: float = 0.5  # In a t-statistic. Slopes by group are fitted if leaving them could add more.
+    refine_below: float = 0.2  # A larger p-value stands without refinement.
+    neighbour_share: float = 0.25  # In a search, so does a tiny one if neighbours in Z show less of it than this.
+    rounds: int = 8
+    groups: bool = True
+    single_index: bool = True
+    cycles: bool = True
+    steps: bool = True
+    splines: bool = True
+
+    # The features of a continuous variable.
+    centring: bool = True  # Take features of what Z leaves of it.
+    shrinkage: float = 6.0  # There, a coordinate is halved when its square is this many noise variances.
+    raw_advantage: float = 0.9  # The raw scale replaces the warped one if it leaves less than this share as much.
+    heavy_atom: float = 0.2  # With this share of the rows at one value, centring would make them a function of Z.
+
+    # Shares of the level, relative to the product of the two first features.
+    order_shares: tuple[float, ...] = (1.0, 0.22, 0.05, 0.03, 0.025, 0.015, 0.015, 0.01)
+    direct_share: float = 0.025  # For each feature of the variable itself.
+    modifier_share: float = 0.15  # For all products with a function of Z.
+    table_share: float = 0.9  # For the sum over all contrasts, and again for the sum within exact strata.
+    cell_share: float = 0.15  # For the sum within cells of continuous Z.
+    beside_table: float = 0.3  # Single products keep this much of their shares where there is such a sum.
+
+    # The null distributions.
+    spread: bool = True
+    skewness: bool = True
+    sandwich: bool = True
+
+
+TUNING = Tuning()

@@ -1,0 +1,103 @@
+"""Steps, wiggles and cycles in residuals, along one function of Z: a column, an index, or the phase of a cycle."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft, sparse
+from scipy.interpolate import BSpline
+
+from causallearn_kernels.basis.regression import Functions
+from causallearn_kernels.basis.tuning import Tuning
+
+
+class Windows(NamedTuple):
+    """Haar contrasts between neighbouring windows of sorted rows, at several widths."""
+
+    widths: list[float]
+    counts: np.ndarray  # of contrasts, by width
+    edges: np.ndarray  # 3 x contrasts: where the windows start, meet and stop
+    weights: np.ndarray  # of the cumulative sums at these edges, for a contrast of variance 1
+    around: np.ndarray  # 2 x contrasts: where a wider neighbourhood starts and stops
+
+
+class Axis:
+    """Residuals are targets x rows, with variance 1."""
+
+    def __init__(self, values: np.ndarray, resolved: int) -> None:
+        """`resolved` is the number of smooth functions of the values that the regression has already."""
+        self.values, self.order, self._resolved = values, np.argsort(values), resolved
+        self._sorted = values[self.order]
+
+    @property
+    def nbytes(self) -> int:
+        return 64 * len(self.values)
+
+    def local_functions(self, residuals: np.ndarray, tuning: Tuning) -> Iterator[Functions]:
+        """Steps where one contrast stands out, and splines where all those of one width do."""
+        rows, margin = len(self.values), tuning.refinement_margin
+        widths, counts, edges, weights, around = self._windows
+        ordered = residuals.take(self.order, axis=1)
+        sums, squares = both = np.zeros((2, len(residuals), rows + 1), np.float32)
+        np.cumsum([ordered, ordered * ordered], axis=2, out=both[..., 1:])
+        # Where the noise is larger than on average, so are the contrasts.
+        variances = (squares.take(around[1], axis=1) - squares.take(around[0], axis=1)) / (around[1] - around[0])
+        contrasts = np.square((sums.take(edges, axis=1) * weights).sum(axis=1)) / np.maximum(variances, 1)
+        target, place = divmod(int(contrasts.argmax()), contrasts.shape[1])
+        # The largest of m chi-squares is near 2 log m. Overlapping windows make m about a quarter of their number.
+        if tuning.steps and contrasts[target, place] > 2 * (np.log(contrasts.size / 4) + margin):
+            yield self._steps(sums[target], *edges[::2, place])
+        means = (np.add.reduceat(contrasts, np.cumsum(counts) - counts, axis=1) / counts).max(axis=0)
+        for width, mean in zip(widths, means.tolist(), strict=True):
+            if tuning.splines and mean > np.exp(margin * (4 * width / (3 * rows)) ** 0.5):
+                yield self._splines(int(min(2.5 * rows / width, rows / 3)))
+                break
+
+    def phase(self, residuals: np.ndarray, margin: float) -> np.ndarray | None:
+        """Each row's phase, from 0 to 1, in the highest peak of the periodogram, if that is more than chance."""
+        points = 2 ** int(np.clip(np.log2(len(self.values)), 8, 15))
+        unit = (self.values - self._sorted[0]) / (self._sorted[-1] - self._sorted[0])
+        grid = (unit * (points - 1) + 0.5).astype(np.intp)
+        heights = np.abs(
+            fft.rfft(np.array([np.bincount(grid, target) for target in residuals], np.float32), 2 * points)
+        )
+        target, peak = divmod(int(heights.argmax()), heights.shape[1])
+        if heights[target, peak] ** 2 < len(unit) * (np.log(heights.size) + margin):
+            return None
+        cycles = peak / 2 * (points - 1) / points
+        for step in (0.25, 0.03):  # The vertex of a parabola through three heights
+            waves = np.exp(2j * np.pi * np.outer(cycles + step * np.arange(-1, 2), unit))
+            left, middle, right = np.abs(waves @ residuals[target])
+            cycles += step * np.clip((right - left) / (2 * max(2 * middle - left - right, 1e-9)), -2, 2)
+        return (cycles * unit) % 1
+
+    @cached_property
+    def _windows(self) -> Windows:
+        rows = len(self.values)
+        widest = rows / (1.5 * self._resolved)
+        widths = [width for width in (widest / 9, widest / 3, widest) if width >= 1.5] or [1.0]
+        centres = [np.arange(width, rows - width, max(width / 3, 1)) for width in widths]
+        counts = np.array([len(own) for own in centres])
+        edges = np.concatenate(centres) + np.outer([-1, 0, 1], np.repeat(widths, counts))
+        # An edge never falls between tied rows.
+        first_tied = np.maximum.accumulate(np.arange(rows) * (np.diff(self._sorted, prepend=-np.inf) > 0))
+        edges = first_tied.take(edges.astype(np.intp), mode="clip")
+        below, above = np.diff(edges, axis=0).astype(np.float32)
+        scale = (below * above > 0) / np.sqrt(below * above * (below + above) + 1e-9)
+        around = (edges[1] + int(2 * widest + 20) * np.array([[-1], [1]])).clip(0, rows)
+        return Windows(widths, counts, edges, np.array([above, -below - above, below]) * scale, around)
+
+    def _steps(self, sums: np.ndarray, start: int, stop: int) -> np.ndarray:
+        """A step at the best split of this window, and steps at growing distances for a steep rise or a kink."""
+        inner = np.arange(start + 1, stop)
+        bridge = sums[inner] - sums[start] - (inner - start) / (stop - start) * (sums[stop] - sums[start])
+        split = inner[(np.abs(bridge) * (self._sorted[inner] > self._sorted[inner - 1])).argmax()]
+        distances = 3 ** np.arange(1, np.log(3 * (stop - start)) / np.log(3)).astype(int)
+        places = np.clip(split + np.r_[0, distances, -distances], 1, len(self.values) - 1)
+        return (self.values >= self._sorted[places, None]).astype(np.float32)
+
+    def _splines(self, count: int) -> sparse.csr_array:
+        """Quadratic B-splines with knots at so many quantiles."""
+        knots = np.unique(self._sorted[np.linspace(0, len(self.values) - 1, max(count, 2)).astype(int)]).astype(float)
+        return BSpline.design_matrix(self.values, np.pad(knots, 2, "edge"), 2).T

@@ -1,0 +1,244 @@
+"""What a regression has missed. Its residuals are searched for structure, and functions that fit it are added.
+
+A fixed basis cannot hold every step, cycle, slope by group or function of an index. What it misses of both X and Y
+looks like dependence. Each variable is refined from its own residuals alone, so this cannot fit their dependence.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+
+from causallearn_kernels.basis.basis import ADDITIVE, TRENDS
+from causallearn_kernels.basis.expansion import Expansion, bump_count
+from causallearn_kernels.basis.regression import RIDGE, Functions, Regression, whitener
+from causallearn_kernels.basis.tuning import Tuning
+from causallearn_kernels.data.columns import combinations_of
+from causallearn_kernels.independence.residual.axis import Axis
+from causallearn_kernels.independence.residual.features import eigenfunctions, evaluate
+from causallearn_kernels.independence.residual.residuals import Residuals
+
+# The features that are searched: the first two, or up to this many contrasts.
+MAX_SEARCHED = 4
+# A column with fewer levels than this has its products with the others in the basis.
+MANY_LEVELS = 8
+MAX_SLOPES = 8
+# With fewer numeric columns than this, the basis also holds a function of an index that shows no trend.
+MANY_COLUMNS = 4
+# An index is tried with so many smooth functions. It is improved so often, or until it moves by less than SETTLED.
+INDEX_CURVES, INDEX_STEPS, SETTLED = 5, 5, 0.02
+# At most so many cycles and indices are fitted.
+MAX_NEW_AXES = 4
+# A refinement leaves at least so many rows for the test.
+MIN_SPARE_ROWS = 5
+
+
+class Grouped(NamedTuple):
+    """One function for each group of rows: its mean, or its slope along a column."""
+
+    functions: list[sparse.csc_array]  # The means, then the slopes if these are meant.
+    df: np.ndarray  # what the last of these add to each tier of the basis
+    pairwise: bool  # Interactions of two columns are common, and those of more are not.
+
+
+class Refiner:
+    """Refines the regressions of variables on one conditioning set. `axes` has its continuous columns."""
+
+    def __init__(self, regression: Regression, axes: list[Axis], tuning: Tuning) -> None:
+        self._regression, self._axes, self._tuning = regression, axes, tuning
+        self._columns = regression.basis.columns
+
+    @property
+    def nbytes(self) -> int:
+        return self._regression.nbytes + 64 * self._regression.basis.rows * len(self._columns)
+
+    def refine(self, residuals: Residuals, residualise: Callable[[Regression], Residuals]) -> Residuals:
+        """The residuals once they show no more structure; the same object if they never did."""
+        regression, indices, found = self._regression, self._indices(residuals), list[Axis]()
+        for _ in range(self._tuning.rounds):
+            functions = self._propose(regression, residuals, indices, found)
+            if not functions or (regression := regression.absorbing(functions)).spare_rows < MIN_SPARE_ROWS:
+                break
+            residuals = residualise(regression)
+        return residuals
+
+    def may_explain(self, x: np.ndarray, y: np.ndarray, residuals: Residuals) -> bool:
+        """Whether refining might remove much of Σ x y, for two residual features of which x is among `residuals`.
+
+        What both have missed is also shared by rows that are neighbours in Z, while a true dependence is not.
+        """
+        if "orders" not in residuals.derived:
+            residuals.derived["orders"] = [np.argsort(index) for index, _ in self._indices(residuals)]
+        enough = self._tuning.neighbour_share * abs(float(x @ y))
+        for order in (*self._orders, *residuals.derived["orders"]):
+            a, b = x.take(order), y.take(order)
+            if abs(float(a[1:] @ b[:-1] + a[:-1] @ b[1:])) > 2 * enough:
+                return True
+        return False
+
+    def _propose(
+        self, regression: Regression, residuals: Residuals, indices: list[tuple[np.ndarray, int]], found: list[Axis]
+    ) -> list[Functions]:
+        """Functions for the first kind of structure that the residuals show. New axes are appended to `found`."""
+        tuning, searched = self._tuning, slice(min(max(residuals.contrasts, 2), MAX_SEARCHED))
+        values, tiers = residuals.values[searched], residuals.tiers[searched]
+        if functions := [functions for axis in found for functions in axis.local_functions(values, tuning)]:
+            return functions
+        groupings = self._groupings if tuning.groups else []
+        differing = [grouped for grouped in groupings if self._differs(grouped, regression, values, tiers)]
+        if differing and differing[0].pairwise:
+            return list(differing[0].functions)
+        for axis in self._axes if tuning.cycles and len(found) < MAX_NEW_AXES else ():
+            if (phase := axis.phase(values, tuning.refinement_margin)) is not None:
+                angles = 2 * np.pi * np.outer([1, 2], phase)
+                waves = np.concatenate([np.cos(angles), np.sin(angles)], dtype=np.float32)
+                found.append(Axis(phase, len(waves)))
+                # The products with the column itself make up for an error in the period.
+                return [np.concatenate([waves, waves[::2] * axis.values])]
+        for index, spent in indices if tuning.single_index and len(found) < MAX_NEW_AXES else ():
+            explained = _explained_by_curves(index, regression, values, tiers)
+            if spent and tiers[0] > ADDITIVE and not found:  # The products hide a function without a trend.
+                curved = _standardised(regression.residuals(_beyond_trends(residuals, 0, regression), ADDITIVE))
+                explained[:1] = _explained_by_curves(index, regression, curved[None], np.array([ADDITIVE]))
+            if explained.max() > spent + INDEX_CURVES + tuning.refinement_margin * (2 * INDEX_CURVES) ** 0.5:
+                target = _beyond_trends(residuals, int(explained.argmax()), regression)
+                index, bumps = self._improved(index, regression, target)
+                found.append(Axis(index, len(bumps)))
+                return [bumps]
+        if differing:
+            return list(differing[0].functions)
+        return [functions for axis in self._axes for functions in axis.local_functions(values, tuning)]
+
+    def _slopes(self, grouping: list[Expansion]) -> list[np.ndarray]:
+        """The functions of the other columns whose coefficients may differ between the groups."""
+        others = [c for c in self._columns if c not in grouping and (not c.nominal or len(c.shares) == 2)]
+        return ([c.trend for c in others] + [c.leading(2)[-1] for c in others if not c.discrete])[:MAX_SLOPES]
+
+    @cached_property
+    def _many_levels(self) -> list[Expansion]:
+        return [column for column in self._columns if column.saturated and len(column.shares) >= MANY_LEVELS]
+
+    @cached_property
+    def _orders(self) -> list[np.ndarray]:
+        """The rows sorted along each continuous column, and within the groups of each column that has many."""
+        within = [np.lexsort((slope, c.codes)) for c in self._many_levels for slope in self._slopes([c])]
+        return [axis.order for axis in self._axes] + within
+
+    @cached_property
+    def _groupings(self) -> list[Grouped]:
+        """Means and slopes within the levels of each column that has many, and within the strata of all."""
+        regression, groupings = self._regression, []
+        discrete = [column for column in self._columns if column.saturated]
+        for columns in [[column] for column in self._many_levels] + [discrete] * (len(discrete) > 1):
+            group = combinations_of([column.codes for column in columns], regression.basis.rows)
+            means = _within(group, regression.masked(np.ones(len(group))))
+            slopes = [regression.masked(slope) for slope in self._slopes(columns)]
+            candidates = [[means, _within(group, slope - (means @ slope) @ means)] for slope in slopes]
+            for functions in [[means]] * (len(columns) > 1) + candidates:
+                shared = regression.basis.within_tier @ np.square(regression.coordinates(functions[-1])).sum(axis=0)
+                df = functions[-1].data @ functions[-1].data - shared
+                if regression.spare_rows - df[-1] >= MIN_SPARE_ROWS:
+                    groupings.append(Grouped(functions, df, len(columns) + len(functions) == 3))
+        return groupings
+
+    def _differs(self, grouped: Grouped, regression: Regression, values: np.ndarray, tiers: np.ndarray) -> bool:
+        """An F test of the grouped functions, for each residual."""
+        df = np.maximum(grouped.df[tiers], 1e-9)
+        spare = np.maximum(regression.rows - regression.df[tiers] - df, 1)
+        between = np.square(grouped.functions[-1] @ values.T).sum(axis=0)
+        excess = between * spare / np.maximum(regression.rows - between, 1e-6) - df
+        needed = self._tuning.refinement_margin * np.sqrt(2 * df * (1 + df / spare))
+        if grouped.pairwise:  # If X and Y shared this much, it would add excess / √spare to their t-statistic.
+            needed[0] = min(needed[0], self._tuning.tolerated_bias * spare[0] ** 0.5)
+        return bool(((excess > needed) & (df > 0.5)).any())
+
+    def _indices(self, residuals: Residuals) -> list[tuple[np.ndarray, int]]:
+        """What the variable may be a function of, each with the chi-square that finding it explains by chance.
+
+        These are its linear and additive fits and, for a function without a trend, the principal Hessian direction
+        (Li, 1992).
+        """
+        regression, within_tier = self._regression, self._regression.basis.within_tier
+        if len(self._columns) == 1:
+            return []
+        fits = regression.fitted(np.concatenate(residuals.fits[:MAX_SEARCHED] * within_tier[[TRENDS, ADDITIVE], None]))
+        fits = fits.reshape(2, -1, regression.basis.rows)
+        if fits.shape[1] > 2:  # A label's chance follows its lead over the best of the others.
+            second, first = np.sort(fits, axis=1)[:, -2:, None].swapaxes(0, 1)
+            fits = fits - np.where(fits == first, second, first)
+        indices = [(index, 0) for index in np.concatenate(fits)]
+        if len(self._numeric) >= MANY_COLUMNS:
+            curved = _beyond_trends(residuals, 0, regression)
+            curvatures, directions = np.linalg.eigh((self._numeric * curved) @ self._numeric.T)
+            indices.append((directions[:, np.abs(curvatures).argmax()] @ self._numeric, 3 * len(self._numeric)))
+        return indices
+
+    @cached_property
+    def _numeric(self) -> np.ndarray:
+        """The trends of the columns that have one, made uncorrelated."""
+        rows = self._regression.basis.rows
+        trends = np.array([c.trend for c in self._columns if not c.nominal], np.float32).reshape(-1, rows)
+        if not len(trends):
+            return trends
+        return whitener(trends @ trends.T / rows, np.full(len(trends), 1e-3)).astype(np.float32) @ trends
+
+    def _improved(self, index: np.ndarray, regression: Regression, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Gauss-Newton for target ≈ basis + g(index). Returns the index, and bumps in it with the last tangents."""
+        tier = ADDITIVE if regression.df[ADDITIVE] < regression.rows / 5 else TRENDS
+        index = _standardised(index)
+        directions = np.vstack([self._numeric, index])
+        reach = float(ndtri(1 - 0.5 / regression.rows))
+        centres = np.linspace(-reach, reach, bump_count(regression.rows) * 2 // 3, dtype=np.float32)
+        width = 1.1 * (centres[1] - centres[0])
+        for _ in range(INDEX_STEPS):
+            distances = ((index - centres[:, None]) / width).clip(-8, 8)
+            bumps = np.exp(-0.5 * distances**2)
+            left = regression.residuals(regression.prepare(bumps), tier)
+            tangents = _least_squares(left, target) @ (distances * bumps) / -width * directions
+            left = np.vstack([left, regression.residuals(regression.prepare(tangents), tier)])
+            moved = _standardised(index + _least_squares(left, target)[len(bumps) :] @ directions)
+            if np.std(moved - index) < SETTLED:
+                break
+            index = moved
+        return index, np.vstack([bumps, tangents])
+
+
+def _explained_by_curves(
+    index: np.ndarray, regression: Regression, values: np.ndarray, tiers: np.ndarray
+) -> np.ndarray:
+    """For each residual, the chi-square that a few smooth functions of the index add to its tier."""
+    curves = regression.prepare(evaluate(eigenfunctions("gaussian", 1.0)[0][:INDEX_CURVES], _standardised(index)))
+    coordinates = regression.coordinates(curves)
+    grams = curves @ curves.T - (coordinates * regression.basis.within_tier[tiers, None]) @ coordinates.T
+    scores = values @ curves.T
+    weights = np.linalg.solve(grams + 1e-3 * len(index) * np.eye(INDEX_CURVES), scores[..., None])[..., 0]
+    return np.vecdot(scores, weights) * (1 - regression.df[tiers] / regression.rows)
+
+
+def _beyond_trends(residuals: Residuals, feature: int, regression: Regression) -> np.ndarray:
+    """A residual with the curves and products of its fit put back, since they absorb much of a function of an index."""
+    if feature >= len(residuals.fits):
+        return residuals.values[feature]
+    curved = regression.fitted(residuals.fits[feature] * (1 - regression.basis.within_tier[TRENDS]))
+    return residuals.values[feature] * residuals.unexplained**0.5 + curved
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    centred = values - values.sum() / len(values)
+    return centred / (np.sqrt(centred @ centred / len(values)) + 1e-6)
+
+
+def _within(group: np.ndarray, values: np.ndarray) -> sparse.csc_array:
+    """For each group, the values within it scaled to length 1, or zeros."""
+    lengths = np.sqrt(np.bincount(group, values * values))
+    scaled = (values / np.where(lengths > 1e-4, lengths, np.inf)[group]).astype(np.float32)
+    return sparse.csc_array((scaled, group, np.arange(len(group) + 1)), shape=(len(lengths), len(group)))
+
+
+def _least_squares(functions: np.ndarray, target: np.ndarray) -> np.ndarray:
+    gram = (functions @ functions.T).astype(float)
+    whiten = whitener(gram, 10 * RIDGE * gram.diagonal() + 0.01).astype(np.float32)
+    return (whiten @ (functions @ target)) @ whiten

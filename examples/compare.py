@@ -9,6 +9,7 @@ from causallearn.search.ScoreBased.GES import ges
 import causallearn_kernels as ck
 
 methods = {
+    "discover": ck.discover,
     "KCL": ck.kcl,
     "PC, HSCIC": ck.pc,
     "OCD": ck.ocd,

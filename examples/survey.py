@@ -1,4 +1,4 @@
-"""From a survey to a picture: background knowledge, KCL, OCD, and how often each edge comes back in subsamples.
+"""From a survey to a picture: background knowledge, ck.discover, and how often each edge comes back in subsamples.
 
 python examples/survey.py                      # the 1996 American National Election Study, from statsmodels
 python examples/survey.py poll.csv --first age sex --nominal region --picture poll.pdf
@@ -12,8 +12,6 @@ import pandas as pd
 
 import causallearn_kernels as ck
 
-# Survey items mostly depend on each other. Beyond this many, conditioning on every set takes very long.
-WIDE_TABLE = 15
 ELECTION_COLUMNS = {
     "age": "age",
     "educ": "education",
@@ -37,7 +35,6 @@ def parse_arguments():
     parser.add_argument("--drop", **columns, help="columns to leave out, such as an ID")
     parser.add_argument("--levels", nargs="+", metavar="LABEL", help="the labels of a text scale, lowest first")
     parser.add_argument("--resamples", type=int, default=20, help="subsamples; 100 give finer support (default: 20)")
-    parser.add_argument("--max-k", type=int, help="the largest conditioning set (default: 2 on a wide table)")
     parser.add_argument("--n-jobs", type=int, default=1, help="processes to use; -1 is one per core")
     parser.add_argument("--picture", default="survey.png", help="a .png, .svg or .pdf file (default: survey.png)")
     reading = parser.add_argument_group("options of pandas.read_csv")
@@ -58,7 +55,8 @@ def read_survey(arguments):
         arguments.first, arguments.last = arguments.first or [["age"], ["education"]], arguments.last or ["vote"]
         return anes96.load_pandas().data[list(ELECTION_COLUMNS)].rename(columns=ELECTION_COLUMNS)
     reading = ("sep", "decimal", "thousands", "encoding", "skiprows", "index_col", "na_values")
-    return pd.read_csv(arguments.csv, **{option: getattr(arguments, option) for option in reading})
+    options = {option: getattr(arguments, option) for option in reading}
+    return pd.read_csv(arguments.csv, skipinitialspace=True, **options).rename(columns=str.strip)
 
 
 def analyse(data, arguments):
@@ -66,38 +64,27 @@ def analyse(data, arguments):
     if unknown := {*placed, *arguments.drop, *arguments.nominal} - set(data):
         raise ValueError(f"There is no column {min(unknown)!r}. The columns are {list(data)}.")
     data = data.drop(columns=arguments.drop)
-    tiers = [*arguments.first, [name for name in data if name not in placed], arguments.last]
+    tiers = [
+        *arguments.first,
+        [name for name in data if name not in placed and data[name].notna().any()],
+        arguments.last,
+    ]
     scale = arguments.levels or []
     on_scale = [name for name in data if scale and data[name].dropna().isin(scale).all()]
+    options = {
+        "background_knowledge": ck.knowledge(tiers=[[name for name in tier if name in data] for tier in tiers]),
+        "types": {name: "nominal" for name in arguments.nominal if name in data},
+        "levels": dict.fromkeys(on_scale, scale),
+    }
 
-    def options(columns):
-        return {
-            "background_knowledge": ck.knowledge(tiers=[[name for name in tier if name in columns] for tier in tiers]),
-            "types": {name: "nominal" for name in arguments.nominal if name in columns},
-            "levels": {name: scale for name in on_scale if name in columns},
-        }
+    found = ck.discover(data, **options)
+    print("Columns:", ", ".join(f"{name} ({kind})" for name, kind in found.types.items()))
+    print(f"\n{found}")
 
-    max_k = arguments.max_k
-    if max_k is None and data.shape[1] > WIDE_TABLE:
-        max_k = 2
-        print(f"With {data.shape[1]} columns, KCL conditions on two at a time. --max-k allows more, and takes longer.")
-    kernel_options = {"max_k": max_k, "n_jobs": arguments.n_jobs, **options(data.columns)}
-    kernel = ck.kcl(data, **kernel_options)
-    print("Columns:", ", ".join(f"{name} ({kind})" for name, kind in kernel.types.items()))
-    print(f"\n{kernel}")
-
-    # OCD needs an order of each column's levels, and any two levels have one.
-    unordered = [name for name, kind in kernel.types.items() if kind == "nominal" and data[name].nunique() > 2]
-    if unordered:
-        print(f"\nOCD leaves out {unordered}, whose levels have no order. For a text scale, give --levels.")
-    ordered = data.drop(columns=unordered)
-    if ordered.shape[1] > 1:
-        print(f"\n{ck.ocd(ordered, **options(ordered.columns))}")
-
-    stable = ck.stability(ck.kcl, data, resamples=arguments.resamples, **kernel_options)
+    stable = ck.stability(ck.discover, data, resamples=arguments.resamples, n_jobs=arguments.n_jobs, **options)
     print(f"\n{stable}")
-    stable.draw(arguments.picture, label="support")
-    print(f"\nThe stable graph is in {arguments.picture}. An edge's label is the share of subsamples that found it.")
+    stable.draw(arguments.picture)
+    print(f"\nThe edges that most subsamples found are in {arguments.picture}.")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,10 @@ def test_page(page, tmp_path, monkeypatch):
     for block in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         exec(compile(block, page.name, "exec"), namespace)
     plt.close("all")
+    if page.name == "study.md":  # Its text reports these results.
+        sets = namespace["found"].adjustment_sets("ideology", "vote")
+        assert sets == [{"education"}, {"education", "party"}]
+        assert namespace["model"].get_margeff().margeff[0] == pytest.approx(0.05, abs=0.01)
 
 
 def test_the_api_page_lists_every_public_name():

@@ -266,6 +266,7 @@ def cycle(*values):
         (cycle(1, 2, 3, "*"), r"'\*'"),
         (cycle("Yes", "yes ", "no"), "'yes '"),
         (cycle("yes", "yes\u200b", "no"), "case or spaces"),
+        (cycle("yes", "yes.", "no"), "last period"),
         ([f"id{k}" for k in range(ROWS)], "identifier"),
         (table().b, "copy of 'b'"),
         (32 - 1.8 * table().b, "copy of 'b'"),

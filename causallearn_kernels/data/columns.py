@@ -163,7 +163,7 @@ def _refuse_numbers_as_text(cells: pd.Series, name: str) -> None:
 
 def _refuse_respellings(labels: pd.Series, name: str) -> None:
     visible = labels.str.normalize("NFKC").str.replace(INVISIBLE, "", regex=True)
-    plain = visible.str.casefold().str.split().str.join(" ")
+    plain = visible.str.casefold().str.replace(r"(?<=\w)\.\s*$", "", regex=True).str.split().str.join(" ")
     repeated = plain[plain.duplicated()]
     if len(repeated):
         first, second = labels[plain == repeated.iloc[0]].iloc[:2]
@@ -173,8 +173,8 @@ def _refuse_respellings(labels: pd.Series, name: str) -> None:
                 f"and {second!a}. Merge them with .str.normalize('NFKC'), or list them in levels= if they differ."
             )
         raise ValueError(
-            f"Column {name!r} has labels that differ only in case or spaces, such as {first!r} and {second!r}. "
-            "Merge them, as with .str.strip().str.lower(), or list them in levels= if they really differ."
+            f"Column {name!r} has labels that differ only in case or spaces, or by a last period, such as {first!r} "
+            f"and {second!r}. Merge them, as with .str.strip().str.lower(), or list them in levels= if they really differ."
         )
 
 

@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from inspect import currentframe
+from itertools import combinations, takewhile
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -53,7 +55,11 @@ def screen(table: Table, refuse: bool) -> Table:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=5)
+    """Warn at the user's own line, however deep this call is."""
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    warnings.warn(
+        message, stacklevel=1 + len(list(takewhile(lambda module: module.startswith("causallearn"), callers)))
+    )
 
 
 def _describe_dummies(names: list[str]) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from os import PathLike
 from typing import Any
 
@@ -116,10 +117,11 @@ class Picture:
             outline = corners[ConvexHull(corners).vertices]
             if Path(outline).contains_points(centres[self._group_of != number]).any():
                 continue
-            captions = [Box(*_extent(name, LABEL_SIZE + 1, 1)) for _ in range(2)]
-            for caption, side in zip(captions, (-1, 1), strict=True):
-                rim = outline[side * outline[:, 1] > (side * outline[:, 1]).max() - 1].mean(axis=0)
-                caption.x, caption.y = rim[0], rim[1] + side * (ISLAND_PADDING + caption.height / 2)
+            width, height = _extent(name, LABEL_SIZE + 1, 1)
+            captions = []
+            for shift, side in product((0, -0.35, 0.35, -0.7, 0.7), (-1, 1)):
+                x, y = outline[side * outline[:, 1] > (side * outline[:, 1]).max() - 1].mean(axis=0)
+                captions.append(Box(width, height, x + shift * width, y + side * (ISLAND_PADDING + height / 2)))
             islands[number] = name, outline, min(captions, key=self.layout.covered_by)
         return islands
 

@@ -38,8 +38,9 @@ def test_rows_from_a_bad_join_count_once(data, again):
 
 
 def test_a_bad_join_leaves_a_mass_of_zeros_its_share():
-    with pytest.warns(UserWarning, match="bad join"):
+    with pytest.warns(UserWarning, match="bad join") as caught:
         assert search_table(np.repeat(REPEAT_BY_NATURE["zeros"], 3, axis=0)).rows == pytest.approx(ROWS, abs=10)
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("options", [{}, {"drop_first": True}, {"dtype": float}, {"prefix": "", "prefix_sep": ""}])

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import causallearn_kernels as ck
@@ -21,13 +22,18 @@ def stability(data, **options):
     return ck.stability(ck.pc, data, resamples=3, fraction=0.8, **options)
 
 
-@pytest.fixture(params=["pc", "fci", "kcl", "ocd", "stability"])
+@pytest.fixture(params=["pc", "fci", "kcl", "ocd", "discover", "stability"])
 def search(request):
     return stability if request.param == "stability" else getattr(ck, request.param)
 
 
 @pytest.fixture(params=["pc", "fci", "kcl"])
 def kernel_search(request):
+    return getattr(ck, request.param)
+
+
+@pytest.fixture(params=["pc", "fci", "kcl", "discover"])
+def mixed_search(request):
     return getattr(ck, request.param)
 
 
@@ -146,20 +152,20 @@ def twelve_codes(z, rng):
 
 
 @pytest.mark.parametrize("common_cause", [with_outlier, log_normal, mostly_zero, twelve_codes])
-def test_an_awkward_common_cause_still_separates_its_effects(kernel_search, common_cause):
+def test_an_awkward_common_cause_still_separates_its_effects(mixed_search, common_cause):
     false_edges = 0
     for rng in map(np.random.default_rng, range(12)):
         z, effect = common_cause(rng.normal(size=ROWS), rng)
         x, y = effect + rng.normal(size=(2, ROWS))
-        false_edges += kernel_search(np.column_stack([x, y, z])).marks[0, 1] != 0
+        false_edges += mixed_search(np.column_stack([x, y, z])).marks[0, 1] != 0
     assert false_edges <= 3  # At level 0.05, more has a chance of 0.002.
 
 
-def test_hundreds_of_nominal_levels(kernel_search):
+def test_hundreds_of_nominal_levels(mixed_search):
     rng = np.random.default_rng(0)
     school = rng.integers(200, size=1500)
     x, y = rng.normal(size=200)[school] + rng.normal(size=(2, 1500))
-    assert pairs(kernel_search({"s": [f"school {k}" for k in school], "x": x, "y": y})) == {"sx", "sy"}
+    assert pairs(mixed_search({"s": [f"school {k}" for k in school], "x": x, "y": y})) == {"sx", "sy"}
 
 
 def test_a_constant_column_is_isolated_and_named_once(search):
@@ -191,11 +197,12 @@ def test_a_total_beside_its_parts_removes_no_edge(kernel_search):
     assert "determined" in warned[0]
 
 
-def test_columns_that_are_never_seen_together_keep_their_edge(kernel_search):
+def test_columns_that_are_never_seen_together_keep_their_edge(mixed_search):
     data = table()
     data.loc[:200, "c"] = data.loc[200:, "d"] = np.nan
-    found, warned = with_warnings(kernel_search, data)
-    assert "cd" in pairs(found)
+    found, warned = with_warnings(mixed_search, data)
+    assert found.untested[2, 3]
+    assert found.marks[2, 3] == found.marks[3, 2] != ARROW
     assert len(warned) == 1
     assert "'c'" in warned[0]
 
@@ -207,6 +214,22 @@ def test_every_spelling_of_a_missing_value_means_the_same(search):
     assert pairs(expected) == TRUE_PAIRS
     assert_same(search(table().astype("Float64").mask(gaps, pd.NA)), expected)
     assert_same(search(np.where(gaps, None, table())), expected)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_near_copy_does_not_cut_off_its_effect(mixed_search):
+    a, b, c = np.random.default_rng(0).normal(size=(3, 1000))
+    assert pairs(mixed_search({"x": a, "z": a + 0.01 * c, "y": a + b})) & {"xy", "yz"}
+
+
+def test_a_label_wins_over_a_position(search):
+    found = search(table().set_axis([3, 1, 0, 2], axis=1), background_knowledge=ck.knowledge(required=[(0, 2)]))
+    assert found.to_networkx()[0][2]["kind"] == "-->"
+    assert (found.marks != 0).tolist() == (plain(search).marks != 0).tolist()
+
+
+def test_a_polars_table_gives_the_same_result(search):
+    assert_same(search(pl.from_pandas(table())), plain(search))
 
 
 def test_ocd_says_how_many_rows_went_and_which_columns_took_too_many():

@@ -69,6 +69,8 @@ SEARCHES = {
     "ocd": lambda data: ck.ocd(data),
     "ocd, greedy": lambda data: ck.ocd(data, search="greedy", link="cauchit"),
     "ocd, ges": lambda data: ck.ocd(data, search="ges", link="cloglog"),
+    "discover": lambda data: ck.discover(data),
+    "stability of discover": lambda data: ck.stability(ck.discover, data, resamples=2),
     "stability of kcl": lambda data: ck.stability(ck.kcl, data, resamples=2),
     "stability of ocd": lambda data: ck.stability(ck.ocd, data, resamples=2),
 }
@@ -85,6 +87,7 @@ SCORES = {
     "ocd_pair": lambda data: ck.ocd_pair(data.iloc[:, 0], data.iloc[:, 1]).evidence,
     "OCDScore": lambda data: ck.OCDScore(data).bic(0, [1, 2]),
     "local_score_ocd": lambda data: ck.local_score_ocd(data, 0, [2, 1]),
+    "MixedScore": lambda data: ck.MixedScore(data).cost(0, [1, 2]),
     "ges": lambda data: ck.ges(data)["score"],
 }
 

@@ -174,7 +174,7 @@ def _refuse_respellings(labels: pd.Series, name: str) -> None:
             )
         raise ValueError(
             f"Column {name!r} has labels that differ only in case or spaces, or by a last period, such as {first!r} "
-            f"and {second!r}. Merge them, as with .str.strip().str.lower(), or list them in levels= if they really differ."
+            f"and {second!r}. Merge them, as with .str.strip(' .').str.lower(), or list them in levels= if they differ."
         )
 
 

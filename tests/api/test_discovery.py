@@ -115,7 +115,12 @@ def places(ax):
 def test_the_searchs_tiers_become_rows_unless_others_are_given():
     data, _ = ck.simulate("linear", graph=[("a", "c"), ("b", "c"), ("c", "d")])
     known = ck.knowledge(tiers=[["a", "b"], ["c", "d"]])
-    for search in (ck.pc, ck.ocd, lambda data, **options: ck.stability(ck.pc, data, resamples=2, **options)):
+    for search in (
+        ck.pc,
+        ck.ocd,
+        ck.discover,
+        lambda data, **options: ck.stability(ck.pc, data, resamples=2, **options),
+    ):
         found = search(data, background_knowledge=known)
         y = {name: place[1] for name, place in found.positions().items()}
         assert y["a"] == y["b"] > y["c"] == y["d"]

@@ -102,7 +102,9 @@ def test_a_long_table_is_sampled_and_a_searchs_own_rows_win(monkeypatch):
     assert edges({"x": A, "y": B}, [("x", "y")], evidence={"rows": np.full((2, 2), 7)})["rows"].item() == 7
 
 
-@pytest.mark.parametrize("search", [ck.pc, ck.fci, ck.kcl, ck.ocd, lambda data: ck.stability(ck.pc, data, resamples=3)])
+@pytest.mark.parametrize(
+    "search", [ck.pc, ck.fci, ck.kcl, ck.ocd, ck.discover, lambda data: ck.stability(ck.pc, data, resamples=3)]
+)
 def test_every_search_gives_signs_and_keeps_no_data(search):
     stored = pickle.dumps(search({"a": A, "b": B, "c": A - 2 * B + NOISE}))
     found = pickle.loads(stored).edges

@@ -67,7 +67,9 @@ def test_the_graph_shows_only_what_the_subsamples_agree_on(data, graphs, thresho
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("search", "options"), [(ck.kcl, {}), (ck.pc, {}), (pc, {"indep_test": "hscic"})])
+@pytest.mark.parametrize(
+    ("search", "options"), [(ck.kcl, {}), (ck.pc, {}), (ck.discover, {}), (pc, {"indep_test": "hscic"})]
+)
 def test_an_untested_edge_earns_no_support(data, search, options):
     forms = data.assign(a=data["a"][:300], b=data["b"][300:])
     support = ck.stability(search, forms, resamples=3, **options).support
@@ -93,8 +95,9 @@ def test_subsamples_differ_and_repeat_no_row_and_keep_the_whole_tables_levels():
     }
 
 
-@pytest.mark.parametrize("name", ["kcl", "pc", "fci", "ocd", "ges"])
-def test_each_search_finds_a_collider_stable(data, name):
+@pytest.mark.parametrize("name", ["kcl", "pc", "fci", "ocd", "discover", "ges"])
+def test_each_search_finds_a_collider_stable(name):
+    data, _ = ck.simulate("linear", graph=[("a", "c"), ("b", "c")], rows=2000)
     found = ck.stability(getattr(ck, name), data, resamples=6, fraction=0.8)
     assert found.support.loc["c", ["a", "b"]].tolist() == [1, 1]
     assert found.direction.loc[["a", "b"], "c"].min() > 0.6

@@ -10,9 +10,9 @@ from causallearn_kernels.independence.tester import NoVariationError, TooFewRows
 # A p-value below this shows power by itself.
 REJECTED = 1e-3
 # Z nearly determines a column if it leaves less than this share of its variance.
-NEARLY_DETERMINED = 0.02
-# A column is not needed beside its stand-in if the p-value for that is above this.
-NOT_NEEDED = 0.01
+NEARLY_DETERMINED = 0.01
+# A test is blind if an effect of one standard deviation would give a squared t-statistic below this.
+BLIND = 2.0
 
 
 def pvalue_with_power(tester: EarlyStoppingTester, table: Table, x: Columns, y: Columns, z: Columns) -> float:
@@ -33,21 +33,21 @@ def pvalue_with_power(tester: EarlyStoppingTester, table: Table, x: Columns, y: 
 
     left = {x: tester.unexplained(x, z, y), y: tester.unexplained(y, z, x)}
     for end, other in ((x, y), (y, x)):
-        # Even an effect of one standard deviation would give a squared t-statistic of only rows * the shares' ratio.
-        if left[end] < NEARLY_DETERMINED and (rows * left[end] < left[other] or _stands_in(tester, end, other, z)):
+        blind = rows * left[end] < BLIND * left[other]
+        if left[end] < NEARLY_DETERMINED and (blind or _stands_in(tester, end, other, z, pvalue)):
             raise NoVariationError(f"{names(end)} is nearly determined by {names(z)}", rows)
     return pvalue
 
 
-def _stands_in(tester: EarlyStoppingTester, x: Columns, y: Columns, z: Columns) -> bool:
-    """Whether x can take the place of a member of Z. The two would then remove each other's edge to y."""
+def _stands_in(tester: EarlyStoppingTester, x: Columns, y: Columns, z: Columns, pvalue: float) -> bool:
+    """Whether x can take the place of a member of Z, which y then needs even less than it needs x.
+
+    The two would remove each other's edge to y. This way the likelier one stays.
+    """
     for k in z:
         swapped = tuple(sorted({*z, *x} - {k}))
         try:
-            if (
-                tester.unexplained((k,), swapped, y) < NEARLY_DETERMINED
-                and tester.pvalue((k,), y, swapped) > NOT_NEEDED
-            ):
+            if tester.unexplained((k,), swapped, y) < NEARLY_DETERMINED and tester.pvalue((k,), y, swapped) > pvalue:
                 return True
         except (TooFewRowsError, NoVariationError):
             continue  # That test removes no edge.

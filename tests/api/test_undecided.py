@@ -1,6 +1,7 @@
 """Tests that cannot tell: columns without shared rows, near copies, and conditioning sets that knowledge rules out."""
 
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -62,12 +63,20 @@ def test_the_registered_test_counts_the_pairs_in_one_warning():
 
 
 @every_search
-@pytest.mark.parametrize("blur", [0.001, 0.01, 0.05])
+@pytest.mark.parametrize("blur", [0.001, 0.01, 0.02])
 def test_a_near_copy_does_not_take_the_edge_of_its_original(search, blur):
     with pytest.warns(UserWarning, match="'x2?' is nearly determined by 'x2?'") as caught:
         found = search({"x": a, "x2": a + blur * c, "y": a + b})
     assert len(caught) == 1
     assert pairs("x x2", "x y") <= joined(found)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_of_two_close_columns_that_hide_each_other_the_likelier_keeps_its_edge(seed):
+    x, blur, noise = np.random.default_rng(seed).normal(size=(3, 1000))
+    with warnings.catch_warnings(action="ignore"):
+        found = ck.pc({"x": x, "x2": x + 0.06 * blur, "y": x + noise})
+    assert pairs("x y", "x2 y") & joined(found)
 
 
 def test_a_near_copy_keeps_its_edges_in_the_hosts_search():

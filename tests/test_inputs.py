@@ -176,6 +176,11 @@ def test_a_constant_column_is_isolated_and_named_once(search):
     assert "'wave'" in warned[0]
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_constant_column_is_not_untested_beside_missing_cells(search):
+    assert not search(table().assign(wave=3, a=lambda data: data.a[10:])).untested.any()
+
+
 def test_a_table_three_times_over_counts_once(search):
     found, warned = with_warnings(search, pd.concat([table()] * 3))
     assert_same(found, plain(search))

@@ -107,7 +107,7 @@ class Discovery:
 
     @property
     def untested(self) -> np.ndarray:
-        """Which pairs have an edge only because no test could tell."""
+        """The pairs of which no test could tell whether they are joined."""
         return self._evidence.get("untested", np.zeros_like(self.marks, dtype=bool))
 
     @property
@@ -307,7 +307,9 @@ class Discovery:
         return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self._heading())}</p>{image}{table}</div>'
 
     def _readable_edges(self) -> pd.DataFrame:
-        table = self.edges.drop(columns=[] if self.untested.any() else ["untested"], errors="ignore").map(_brief)
+        table = self.edges.map(_brief)
+        if not self.untested[self.marks != 0].any():
+            table = table.drop(columns="untested", errors="ignore")
         first = [column for column in ("source", "kind", "target", "sign", "strength") if column in table]
         return table[[*first, *table.columns.drop(first)]]
 

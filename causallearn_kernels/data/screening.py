@@ -75,6 +75,9 @@ def untestable_pairs(table: Table) -> np.ndarray:
     for k in np.flatnonzero(np.isnan(table.values).any(axis=0)):
         shared = table.values[~np.isnan(table.values[:, k])]
         blind[k] = ~(np.fmax.reduce(shared, initial=-np.inf) > np.fmin.reduce(shared, initial=np.inf))
+    if blind.any():  # A constant column has no edge, which needs no test.
+        constants = constant_columns(table)
+        blind[constants] = blind[:, constants] = False
     return blind | blind.T
 
 

@@ -17,13 +17,12 @@ from causallearn_kernels.graph.marks import (
     compose,
     directed,
     edge_kind,
-    has_cycle,
     skeleton,
     undirected,
 )
 
 # Each open edge at the cause doubles the readings.
-MAX_OPEN_EDGES = 12
+MAX_OPEN_EDGES = 16
 SETTLE = (
     "If you know more, search again with background_knowledge=ck.knowledge(tiers=..., required=..., forbidden=...)."
 )
@@ -39,7 +38,7 @@ def adjustment_sets(
     found: list[frozenset[int] | None] = []
     for reading in [marks] if is_pag else _readings(marks, cause, names, shows_colliders):
         parents = frozenset(np.flatnonzero(reading[cause] == ARROW).tolist())
-        if directed(reading)[outcome, cause]:
+        if outcome in parents and reading[outcome, cause] == TAIL:
             found.append(None)
         elif is_pag or (reading[list(parents), cause] == ARROW).any():
             found.append(_despite_hidden_causes(reading, cause, outcome, names, is_pag))
@@ -53,17 +52,19 @@ def _readings(marks: np.ndarray, cause: int, names: Sequence[str], shows_collide
     around = np.flatnonzero(undirected(marks)[cause]).tolist()
     if len(around) > MAX_OPEN_EDGES:
         raise ValueError(f"{names[cause]!r} has {len(around)} open edges, and the limit is {MAX_OPEN_EDGES}. {SETTLE}")
-    if has_cycle(directed(marks)):
+    precedes = ancestors(directed(marks))
+    if precedes.diagonal().any():
         raise ValueError(f"The graph's arrows form a cycle, so no DAG fits it. {SETTLE}")
     # Tests that contradict each other can leave a graph in which every DAG has a further collider.
     shows_colliders = shows_colliders and _extends(marks)
-    for parents in (chosen for size in range(len(around) + 1) for chosen in combinations(around, size)):
+    for parents in (list(chosen) for size in range(len(around) + 1) for chosen in combinations(around, size)):
+        children = [k for k in around if k not in parents]
+        closes_cycle = precedes[[cause, *children]][:, [cause, *parents]].any()
+        if closes_cycle or (shows_colliders and not all(marks[pair] for pair in combinations(parents, 2))):
+            continue
         reading = marks.copy()
-        reading[cause, list(parents)] = reading[[k for k in around if k not in parents], cause] = ARROW
-        if not shows_colliders:
-            if not has_cycle(directed(reading)):
-                yield reading
-        elif _colliders(reading) == _colliders(marks) and _extends(reading):
+        reading[cause, parents] = reading[children, cause] = ARROW
+        if not shows_colliders or (_colliders(reading) == _colliders(marks) and _extends(reading)):
             yield reading
 
 

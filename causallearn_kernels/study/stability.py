@@ -90,27 +90,29 @@ def stability(
     jobs = [(run, table, size, seed, knowledge.joined) for seed in seeds]
     with warnings.catch_warnings():  # Under a backend of threads, the jobs' own blocks can end in any order.
         outcomes = run_all(_search_subsample, jobs, "Subsamples", n_jobs=n_jobs, show_progress=show_progress)
-    if warned := [messages for _, messages in outcomes if messages]:
+    if warned := [messages for *_, messages in outcomes if messages]:
         first = " ".join(warned[0])
         warnings.warn(
             f"The search warned in {len(warned)} of {resamples} subsamples. In the first: {first}", stacklevel=2
         )
 
-    graphs = np.array([marks for marks, _ in outcomes])
+    graphs = np.array([marks for marks, *_ in outcomes])
     shares = _shares(graphs)
+    # Such a pair lacks an edge for want of data, so no effect may rest on that.
+    untested = np.mean([pairs for _, pairs, _ in outcomes], axis=0) > 1 - threshold
     return StabilityDiscovery(
         f"Stability{' of FCI' * (getattr(run.func, '__name__', '') == 'fci')} over {resamples} subsamples",
         table,
         _consensus(graphs, shares, threshold),
-        evidence=shares,
+        evidence=shares | {"untested": untested} if untested.any() else shares,
         knowledge=knowledge,
     )
 
 
 def _search_subsample(
     search: partial, table: Table, size: int, seed: int, required: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
-    """The marks found on one subsample, and the warnings, which a worker could not show to the user."""
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The marks found on one subsample, the untested pairs, and the warnings, which a worker could not show."""
     rows = np.sort(np.random.default_rng(seed).choice(table.rows, size, replace=False))
     sample: Any = table.sample(rows)
     untested = untestable_pairs(sample)
@@ -125,8 +127,9 @@ def _search_subsample(
             raise
     if isinstance(result, Discovery):
         untested |= skeleton(marks_over(np.array(result.names)[np.argwhere(result.untested)].tolist(), table.labels))
-    marks = np.where(untested & ~required, NONE, found_marks(result, table.labels))
-    return marks.astype(np.int8), list(dict.fromkeys(str(warning.message) for warning in caught))
+    untested &= ~required
+    marks = np.where(untested, NONE, found_marks(result, table.labels))
+    return marks.astype(np.int8), untested, list(dict.fromkeys(str(warning.message) for warning in caught))
 
 
 def _shares(graphs: np.ndarray) -> dict[str, np.ndarray]:

@@ -146,6 +146,14 @@ def test_a_graph_that_fits_no_markov_class_is_read_in_every_way():
     assert ring.adjustment_sets("x", "y") == [set(), {"a"}, {"b"}, {"a", "b"}]
 
 
+def test_too_many_open_edges_and_a_cycle_are_refused():
+    star = m.from_skeleton(nx.to_numpy_array(nx.star_graph(17), dtype=bool))
+    with pytest.raises(ValueError, match=r"17 open edges.*background_knowledge"):
+        ck.Discovery("PC", as_table(np.eye(18)), star).adjustment_sets(0, 1)
+    with pytest.raises(ValueError, match="cycle"):
+        written("x --> a", "a --> b", "b --> x").adjustment_sets("x", "y")
+
+
 @pytest.mark.parametrize("pair", [(0, 2), (1, 2)])
 def test_an_untested_edge_leaves_no_set(pair):
     untested = np.zeros((WIDTH, WIDTH), dtype=bool)

@@ -72,8 +72,10 @@ def test_the_graph_shows_only_what_the_subsamples_agree_on(data, graphs, thresho
 )
 def test_an_untested_edge_earns_no_support(data, search, options):
     forms = data.assign(a=data["a"][:300], b=data["b"][300:])
-    support = ck.stability(search, forms, resamples=3, **options).support
-    assert (support.loc["a", "b"], support.loc["a", "c"]) == (0, 1)
+    stable = ck.stability(search, forms, resamples=3, **options)
+    assert (stable.support.loc["a", "b"], stable.support.loc["a", "c"]) == (0, 1)
+    with pytest.raises(ValueError, match="could not test"):
+        stable.adjustment_sets("a", "c")
 
 
 def test_an_edge_that_the_search_marks_as_untested_earns_no_support(data):

@@ -9,7 +9,7 @@ import numpy as np
 
 from causallearn_kernels.data.columns import ask_for_order
 from causallearn_kernels.data.options import check_count
-from causallearn_kernels.data.table import Table
+from causallearn_kernels.data.table import Table, take_rows
 
 # More bins keep more of a continuous column, but each costs a parameter per edge, so weak edges are lost.
 DEFAULT_BINS = 5
@@ -59,7 +59,7 @@ def complete_rows(table: Table) -> Table:
         f"Most missing cells are in {worst}.",
         stacklevel=4,
     )
-    return replace(table, values=np.asfortranarray(table.values[kept]))
+    return replace(table, values=take_rows(table.values, kept))
 
 
 def refuse_unordered(table: Table) -> None:

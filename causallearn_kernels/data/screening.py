@@ -13,7 +13,7 @@ import pandas as pd
 
 from causallearn_kernels.data.dummies import dummy_groups, share_a_prefix
 from causallearn_kernels.data.repeats import rows_to_keep
-from causallearn_kernels.data.table import Levels, Table, Types, as_table
+from causallearn_kernels.data.table import Levels, Table, Types, as_table, take_rows
 
 # With fewer shared rows than this, two columns can agree by chance.
 MIN_ROWS_FOR_COPY = 20
@@ -41,7 +41,7 @@ def screen(table: Table, refuse: bool) -> Table:
             f"{table.rows - kept.sum():,} of the {table.rows:,} rows repeat another row, far more than chance "
             f"explains, as after a bad join. They count once, which leaves {kept.sum():,} rows."
         )
-        table = replace(table, values=table.values.T.compress(kept, axis=1).T)
+        table = replace(table, values=take_rows(table.values, kept))
     groups = [[table.names[k] for k in group] for group in dummy_groups(table)]
     # Two flags with unrelated names, such as male and pregnant, may exclude each other by nature.
     dummies = [names for names in groups if len(names) > 2 or share_a_prefix(names)]

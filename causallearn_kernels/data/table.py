@@ -90,7 +90,7 @@ class Table:
 
     def sample(self, rows: np.ndarray) -> "Table":
         """The table of these rows. It keeps the kinds and levels of the whole."""
-        return replace(self, values=np.asfortranarray(self.values[rows]), whole=self.whole or self)
+        return replace(self, values=take_rows(self.values, rows), whole=self.whole or self)
 
     def sample_frame(self, rows: np.ndarray) -> pd.DataFrame:
         """These rows for a user's function. If it passes some on unchanged, `as_table` knows them for a sample."""
@@ -102,6 +102,15 @@ class Table:
     def canonical_order(self) -> list[int]:
         """An order of the columns that depends on their content alone, for searches that are sensitive to order."""
         return sorted(range(self.width), key=lambda k: (*_fingerprint(self.values[:, k], self.kinds[k]), self.names[k]))
+
+
+def take_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """These rows, given by a mask or by position, with each column in one piece and no second copy on the way."""
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+    taken = np.empty((len(rows), values.shape[1]), order="F")
+    for k, column in enumerate(values.T):
+        taken[:, k] = column[rows]
+    return taken
 
 
 def _fingerprint(values: np.ndarray, kind: Kind) -> tuple[float, float, bytes]:
@@ -200,7 +209,7 @@ def _read_columns(raw: dict[Hashable, Cells], types: Types, levels: Levels, own:
         kinds.append(column.kind)
         all_levels.append(column.levels)
     if empty.any():
-        values = values.T.compress(~empty, axis=1).T
+        values = take_rows(values, ~empty)
     return Table(tuple(labels), values, tuple(kinds), tuple(all_levels))
 
 

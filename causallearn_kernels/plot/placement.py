@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 NODE_GAP, TIER_GAP = 34.0, 44.0
 # Above and below a row, for each further edge that may have to arch over it.
 ARC_ROOM = 6.0
-# No two boxes come closer than this.
+# No two boxes of a cloud come closer than this.
 CLEARANCE = 24.0
 # A tier that would need a wider row becomes a cloud.
 MAX_ROW_WIDTH, MAX_ROW_NODES = 760.0, 9
@@ -21,10 +21,14 @@ STRESS_STEPS, STRESS_TRIES, PUSH_STEPS = 150, 6, 200
 
 
 def as_given(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The user's positions, with y upward, enlarged until the boxes are clear of each other."""
-    with np.errstate(divide="ignore"):
-        needed = (_clear_distances(sizes) / np.abs(positions[:, None] - positions)).min(axis=2)
-    return positions * [1, -1] * needed[~np.eye(len(sizes), dtype=bool)].max(initial=0)
+    """The user's positions, with y upward, scaled so that no boxes touch and most have room for an edge."""
+
+    def scales(gap: float) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            needed = (_centre_distances(sizes, gap) / np.abs(positions[:, None] - positions)).min(axis=2)
+        return needed.max(axis=1, where=~np.eye(len(sizes), dtype=bool), initial=0)
+
+    return positions * [1, -1] * max(scales(CLEARANCE / 2).max(), float(np.median(scales(NODE_GAP))))
 
 
 def in_cloud(weights: np.ndarray, sizes: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -138,7 +142,7 @@ def _least_stress(distances: np.ndarray) -> np.ndarray:
 
 def _pushed_apart(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Boxes that are too close repel each other. Where they jam, the whole cloud grows."""
-    clear = _clear_distances(sizes)
+    clear = _centre_distances(sizes, CLEARANCE)
     for _ in range(PUSH_STEPS):
         closeness = np.maximum(*(np.abs(points[:, k, None] - points[:, k]) / clear[..., k] for k in (0, 1)))
         np.fill_diagonal(closeness, np.inf)
@@ -153,6 +157,6 @@ def _pushed_apart(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return as_given(points * [1, -1], sizes)
 
 
-def _clear_distances(sizes: np.ndarray) -> np.ndarray:
-    """For each pair, how far apart the centres must be, across or else down."""
-    return (sizes[:, None] + sizes) / 2 + CLEARANCE
+def _centre_distances(sizes: np.ndarray, gap: float) -> np.ndarray:
+    """For each pair, how far apart the centres must be to leave this gap, across or else down."""
+    return (sizes[:, None] + sizes) / 2 + gap

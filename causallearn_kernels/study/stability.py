@@ -41,7 +41,7 @@ def stability(
     Parameters
     ----------
     search
-        One of ours, such as `discover` or `kcl`, one of causal-learn's, or any function of a DataFrame that returns a graph.
+        One of ours, such as `discover` or `kcl`, one of causal-learn's, or a function from a DataFrame to a graph.
     data, node_names, types, levels
         As for the search.
     resamples

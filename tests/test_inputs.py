@@ -188,6 +188,11 @@ def test_a_table_three_times_over_counts_once(search):
     assert "800 of the 1,200 rows" in warned[0]
 
 
+def test_too_many_cells_are_refused_at_once(search):
+    with pytest.raises(ValueError, match=r"2,000,000 rows of 100 columns.*sample"):
+        search(np.broadcast_to(np.arange(2_000_000.0)[:, None], (2_000_000, 100)))
+
+
 def test_dummies_are_refused(search):
     with pytest.raises(ValueError, match=r"'a_1', 'a_2', 'a_3', 'a_4'\].*one column"):
         search(pd.get_dummies(likert(), columns=["a"], drop_first=True))

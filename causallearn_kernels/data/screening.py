@@ -15,6 +15,8 @@ from causallearn_kernels.data.dummies import dummy_groups, share_a_prefix
 from causallearn_kernels.data.repeats import rows_to_keep
 from causallearn_kernels.data.table import Levels, Table, Types, as_table, take_rows
 
+# A search holds a few copies of its table, at 400 MB each for this many cells.
+MAX_CELLS = 50_000_000
 # With fewer shared rows than this, two columns can agree by chance.
 MIN_ROWS_FOR_COPY = 20
 # A rescaled copy may differ from its original by this share of its range, which allows for float32.
@@ -30,6 +32,11 @@ def search_table(
     table = as_table(data, node_names=node_names, types=types, levels=levels)
     if table.width < 2:
         raise ValueError(f"A search needs at least two columns, and the data has only {table.names[0]!r}.")
+    if table.values.size > MAX_CELLS:
+        raise ValueError(
+            f"No search takes more than {MAX_CELLS:,} cells, and the data has {table.rows:,} rows of {table.width:,} "
+            f"columns. Use a random sample, such as data.sample({MAX_CELLS // 2 // table.width})."
+        )
     return screen(table, refuse=True) if table.whole is None else table  # In a subsample, rare values vanish by chance.
 
 

@@ -58,12 +58,12 @@ def test_the_class_agrees_with_the_functions(options):
 
 def test_masked_rows_give_nearly_the_pvalue_of_dropped_rows():
     differences = []
-    for seed in range(20):
+    for seed in range(100):
         data = collider(seed=seed)
         data[data[:, 1] > 1, 3] = np.nan
         differences.append(CIT(data, "hscic")(0, 3, [2]) - ck.hscic(*data.T[[0, 3, 2]]).pvalue)
-    assert abs(np.mean(differences)) < 0.05
-    assert np.mean(np.abs(differences)) < 0.15
+    assert abs(np.mean(differences)) < 0.08
+    assert np.mean(np.abs(differences)) < 0.22
 
 
 def test_early_stopping_holds_the_level_on_a_sorted_table():

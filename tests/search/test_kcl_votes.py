@@ -49,7 +49,6 @@ def test_p_values_weigh_a_vote_and_the_ratios_settle_a_close_call(p_with, p_with
 def test_the_heaviest_vote_cannot_draw_an_arrow_that_more_votes_oppose():
     found = orientation((0, 1), (1, 2), (2, 3), (2, 4))
     votes = [collider(0, 1, 2, 5.0), collider(1, 2, 3, 3.0), collider(1, 2, 4, 3.0)]
-    found.count(votes)
     found.by_colliders(votes)
     assert np.argwhere(m.directed(found.marks)).tolist() == [[0, 1], [1, 2], [3, 2], [4, 2]]
 

@@ -110,7 +110,7 @@ def test_a_doubtful_edge_faces_further_sets():
     assert not search(0.01)
 
 
-@pytest.mark.parametrize(("guess", "p_with"), [(4.0, 0.2), (20.0, 0.0)])
+@pytest.mark.parametrize(("guess", "p_with"), [(2.0, 0.2), (20.0, 0.0)])
 def test_a_triples_rival_set_is_tested_unless_it_is_hopeless(guess, p_with):
     test = TestCache(
         lambda x, y, given: 0.2 if given else 0.5,

@@ -11,13 +11,13 @@ Pools = Mapping[Pair, Sequence[list[int]]]  # For each pair, lists of columns, f
 # So many sets of each size grow into those of the next.
 BEAM = 3
 # A set is plausible if the screen's normal deviate is below this. So many of them are tested per pair and pass.
-PLAUSIBLE, TRIES = 3.0, 2
-# A set is hopeless if its deviate exceeds PLAUSIBLE, and that of a set which does separate the pair, by this much.
-HOPELESS = 2.0
+PLAUSIBLE, TRIES = 2.5, 2
+# Any other set is hopeless if its deviate exceeds that of a set which does separate the pair by this much.
+HOPELESS = 1.5
 # Each member beyond two adds this to a set's deviate: a larger set has a slower test with less power.
-MEMBER_PENALTY = 0.15
+MEMBER_PENALTY = 0.3
 # An edge with a p-value above this may be a false alarm, and faces so many further sets.
-DOUBTFUL, FURTHER_TRIES = 1e-4, 3
+DOUBTFUL, FURTHER_TRIES = 1e-3, 3
 # A set is a lead if it leaves less than this share of the unconditional deviate.
 LEAD = 0.7
 # The largest sets of all, and of those that are tested even though the screen expects nothing of them.
@@ -58,7 +58,7 @@ def without_hopeless(test: TestCache, plan: dict[Pair, list[Given]]) -> dict[Pai
         return plan
     best = {pair: test.best_set(*pair) for pair in plan}
     deviates = test.screen({(pair, given) for pair, sets in plan.items() for given in (best[pair], *sets)})
-    bound = {pair: max(deviates[pair, best[pair]], PLAUSIBLE) + HOPELESS for pair in plan}
+    bound = {pair: max(deviates[pair, best[pair]] + HOPELESS, PLAUSIBLE) for pair in plan}
     return {pair: [given for given in sets if deviates[pair, given] < bound[pair]] for pair, sets in plan.items()}
 
 

@@ -37,11 +37,6 @@ class Orientation:
         """The arrows that are forbidden, or that have fewer votes than their reverse."""
         return self._knowledge.forbidden | (self.votes < self.votes.T)
 
-    def count(self, votes: Iterable[Vote]) -> None:
-        for vote in votes:
-            for arc in vote.arcs:
-                self.votes[arc] += 1
-
     def by_arrowheads(self, step: str, heads: np.ndarray) -> None:
         """Put an arrowhead at j wherever `heads[i, j]` and the edge is undirected. Two of them make `<->`."""
         allowed = heads & undirected(self.marks) & ~self._knowledge.forbidden
@@ -57,6 +52,9 @@ class Orientation:
     def by_colliders(self, votes: list[Vote]) -> None:
         """KCL-2, heaviest vote first. A vote that contradicts the arrows so far is not followed, except that a
         sure one still orients its other edge."""
+        for vote in votes:
+            for arc in vote.arcs:
+                self.votes[arc] += 1
         heads = arrowheads(self.marks)
         bidirected, whole, halves = heads & heads.T, [], []
         for vote in votes:

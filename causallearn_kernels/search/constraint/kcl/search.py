@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 
 from causallearn_kernels.graph.knowledge import Knowledge
-from causallearn_kernels.graph.marks import unshielded_triples
+from causallearn_kernels.graph.marks import directed, unshielded_triples
 from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.kcl.orientation import NoiseVotes, Orientation
 from causallearn_kernels.search.constraint.kcl.votes import (
@@ -58,13 +58,15 @@ def default_kcl(
     adjacent = find_skeleton(test, knowledge)
     votes = weighed_votes(adjacent, test, measure)
     graph = Orientation(adjacent, knowledge.given_apart(test.separated), test.untested)
-    graph.count(vote for vote in votes if vote.weight > 0)
     graph.by_arrowheads("unshielded vote", hidden_causes(adjacent, votes, test))
     graph.by_colliders([vote for vote in votes if vote.weight >= SURE])
     if noise_votes:
         graph.by_noise(noise_votes)
     graph.by_meek(unsure=[vote for vote in votes if vote.weight > -SURE])
-    graph.by_colliders([vote for vote in votes if 0 < vote.weight < SURE])
+    # Unsure triples are many and often wrong, so they abstain where surer evidence has drawn the opposite arrow.
+    against = directed(graph.marks).T
+    unsure = [vote for vote in votes if 0 < vote.weight < SURE]
+    graph.by_colliders([vote for vote in unsure if not any(against[arc] for arc in vote.arcs)])
     for doubt in (SURE, SURE / 2):
         graph.by_meek(unsure=[vote for vote in votes if vote.weight > -doubt])
     graph.by_meek()

@@ -24,7 +24,7 @@ from causallearn_kernels.search.score.exhaustive import exhaustive_search
 from causallearn_kernels.search.score.families import Families
 from causallearn_kernels.search.score.firmness import Verdict, least_rise, removals
 from causallearn_kernels.search.score.greedy import restarted_search
-from causallearn_kernels.search.score.order_search import Champion, cheap_exact_search, order_search
+from causallearn_kernels.search.score.order_search import Champion, cheap_exact_search, first_guess, order_search
 
 # A search weighs every pair of columns.
 MAX_COLUMNS = 1000
@@ -113,7 +113,7 @@ class ScoreProblem:
             return "ges", run_ges(families, list(map(str, order)), list(range(families.width)))[1], None
         if self._search == "order" and (best := cheap_exact_search(families)) is not None:
             return "exhaustive", best, None
-        start = reorder(self._start, order) if start is None else start
+        start = first_guess(families, reorder(self._start, order)) if start is None else start
         dag = restarted_search(families, start, self._restarts, self._rng)
         if self._search == "greedy":
             return "greedy", dag, None

@@ -33,6 +33,7 @@ class LocalScore(ABC):
     """A score needs only `costs`. Whatever else it offers makes a search quicker or its verdict surer."""
 
     rows: float
+    sketch: "LocalScore | None" = None  # A far cheaper score that tells a search where to look.
     nested = False  # Whether a further parent never raises the deviance nor lowers the penalty, which gives bounds.
 
     @abstractmethod
@@ -72,5 +73,5 @@ class LocalScore(ABC):
         return 10_000
 
     def promising(self, families: Sequence[Family], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
-        """For each family, already scored, those of its candidates that might lower its cost as one more parent."""
+        """For each family, already scored, the candidates whose joining or leaving its parents might lower its cost."""
         return list(candidates)

@@ -44,19 +44,28 @@ class Regression(NamedTuple):
     penalty: np.ndarray  # families x targets
 
 
-class Design:
-    """The functions, their inner products and the children's `targets`. Each block pays its `price` if it is used."""
+class Whitening:
+    """Gram-Schmidt for a batch of designs, from their inner products."""
 
-    def __init__(
-        self, functions: Functions, gram: np.ndarray, targets: np.ndarray, price: np.ndarray | float = 0
-    ) -> None:
-        self.functions, self.gram, self.targets, self._price = functions, gram, targets, price
-        self.rows = functions.values.shape[2]
-        ridge = FLOOR * self.rows
+    def __init__(self, gram: np.ndarray, rows: int) -> None:
+        self.gram, self.rows, ridge = gram, rows, FLOOR * rows
         factors = np.linalg.cholesky(gram + ridge * np.eye(gram.shape[1]))
         self.information = np.maximum(factors.diagonal(axis1=1, axis2=2) ** 2 - ridge, 0)
         self.whitener = np.array([lapack.dtrtri(factor.T)[0].T for factor in factors])
-        self._spare_rows = np.maximum(self.rows - 1 - (self.information > ridge).sum(axis=1), 0)[:, None]
+        self._spare_rows = np.maximum(rows - 1 - (self.information > ridge).sum(axis=1), 0)[:, None]
+
+    def noise(self, totals: np.ndarray | float, coordinates: np.ndarray) -> np.ndarray:
+        """The residual variance of targets with these sums of squares. One row of their whole variance steadies it."""
+        left = np.maximum(totals - np.vecdot(coordinates, coordinates), FLOOR * totals) + totals / self.rows
+        return (left / (self._spare_rows + 1) + 1e-30)[..., None]
+
+
+class Design(Whitening):
+    """The functions, their inner products and the children's `targets`. Each block pays its `price` if it is used."""
+
+    def __init__(self, functions: Functions, gram: np.ndarray, targets: np.ndarray, price: np.ndarray | float = 0) -> None:
+        super().__init__(gram, functions.values.shape[2])
+        self.functions, self.targets, self._price = functions, targets, price
 
     @cached_property
     def location(self) -> Regression:
@@ -68,16 +77,14 @@ class Design:
         below, size = more.values @ joined.values.mT, self.gram.shape[1]
         gram = np.concatenate([np.concatenate([self.gram, below[:, :, :size].mT], 2), below], 1)
         return Design(
-            joined, gram, self.targets, price[:, None] * (np.arange(more.block.max() + 1) >= more.block.min())
+            joined, gram, self.targets, price[:, None, None] * (np.arange(more.block.max() + 1) >= more.block.min())
         )
 
     def coordinates(self, targets: np.ndarray) -> np.ndarray:
-        return targets @ self.functions.values.mT @ self.whitener.mT
+        return np.vecdot(self.functions.values[:, None], targets[:, :, None]) @ self.whitener.mT
 
     def t_squared(self, targets: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
-        total, squares = np.vecdot(targets, targets), coordinates**2
-        left = np.maximum(total - squares.sum(axis=2), FLOOR * total) + total / self.rows
-        return squares * ((self._spare_rows + 1) / (left + 1e-30))[..., None]
+        return coordinates**2 / self.noise(np.vecdot(targets, targets), coordinates)
 
     def prior(self, t_squared: np.ndarray, pooled: int = 1) -> Prior:
         return choose_prior(
@@ -102,18 +109,17 @@ def choose_prior(
     information: np.ndarray,
     block: np.ndarray,
     profile: np.ndarray,
-    pooled: int = 1,
+    pooled: np.ndarray | int = 1,
     price: np.ndarray | float = 0,
 ) -> Prior:
     """The best scale of each block. Each entry of `t_squared` is a sum over `pooled` targets that share a prior."""
     signal = (information * profile)[:, None, None] * SCALES[:, None]
     terms = pooled * np.log1p(signal) - t_squared[:, :, None] * (signal / (1 + signal))
-    count, targets, blocks = *t_squared.shape[:2], int(block.max(initial=0)) + 1
+    count, targets, blocks = *t_squared.shape[:2], int(block.max()) + 1
     slots = np.arange(count * targets * len(SCALES)).reshape(count, targets, -1, 1) * blocks + block[:, None, None]
     sums = np.bincount(slots.ravel(), terms.ravel(), count * targets * len(SCALES) * blocks)
-    price = np.broadcast_to(price, (count, blocks))[:, None]
     sums = sums.reshape(count, targets, -1, blocks) + SCALE_PENALTIES[:, None]
-    sums[:, :, 1:] += price[:, None]
+    sums[:, :, 1:] += price if np.isscalar(price) else np.expand_dims(price, 2)
     best = sums.argmin(axis=2)
-    variances = SCALES[np.take_along_axis(best, block[:, None], 2)] * profile[:, None]
+    variances = SCALES[best[np.arange(count)[:, None, None], np.arange(targets)[:, None], block[:, None]]] * profile[:, None]
     return Prior(variances, (SCALE_PENALTIES[best] + price * (best > 0)).sum(axis=2), sums.min(axis=2))

@@ -6,11 +6,14 @@ The first three have normal priors on their effects, and their penalty is that o
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import gammaln
 
+from causallearn_kernels.data.columns import combinations_of
+from causallearn_kernels.scores.local import Family
 from causallearn_kernels.scores.mixed.design import Design
 from causallearn_kernels.scores.mixed.fits import Fits
 from causallearn_kernels.scores.mixed.variables import Variable
@@ -20,7 +23,7 @@ from causallearn_kernels.scores.ordinal.likelihood import cell_terms
 from causallearn_kernels.scores.ordinal.links import LINKS
 
 # A fit ends when its next step promises less deviance than this. That promise is nearly exact.
-TOLERANCE = 2.0
+TOLERANCE = 8.0
 # A hurdle is fitted if least squares finds that it could gain this much.
 HURDLE_HINT = 8.0
 # The prior of a table's rows is worth this many observations: few if its rows differ much.
@@ -90,24 +93,46 @@ def nominal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]
     )
 
 
-def table_fits(children: Sequence[np.ndarray], cells: Sequence[np.ndarray | None]) -> Fits:
-    """Each combination of the parents has its own chances, from a Dirichlet prior around the child's margin."""
-    deviance, penalty = np.full((2, len(children)), np.inf)
-    chances = {}
-    for k, (levels, cell) in enumerate(zip(children, cells, strict=True)):
-        if cell is not None:
-            margin = np.bincount(levels) / len(levels)
-            counts = np.bincount(cell * len(margin) + levels, minlength=(cell.max() + 1) * len(margin))
-            counts = counts.reshape(-1, len(margin))
-            (row, level), totals = counts.nonzero(), counts.sum(axis=1)
-            prior, seen = CONCENTRATIONS[:, None] * margin, counts[row, level]
-            evidence = gammaln(prior[:, level] + seen).sum(axis=1) - gammaln(prior) @ np.bincount(level)
-            evidence -= (gammaln(CONCENTRATIONS[:, None] + totals) - gammaln(CONCENTRATIONS)[:, None]).sum(axis=1)
-            best = evidence.argmax()
-            chances[k] = (counts + prior[best]) / (totals + CONCENTRATIONS[best])[:, None]
-            deviance[k] = -2 * seen @ np.log(chances[k][row, level])
-            penalty[k] = CONCENTRATION_PENALTY - 2 * evidence[best] - deviance[k]
-    return Fits(deviance, penalty, lambda _: "table", lambda k: -2 * np.log(chances[k][cells[k], children[k]]))
+def table_fits(variables: Sequence[Variable], families: Sequence[Family | None]) -> Fits:
+    """Each combination of the parents has its own chances, from a Dirichlet prior around the child's margin.
+
+    It applies to the families whose members are all discrete.
+    """
+    deviance, penalty = np.full((2, len(families)), np.inf)
+    log_chances = {}
+    for k, family in enumerate(families):
+        members = [variables[column].codes for column in (family[0], *family[1])] if family else [None]
+        if family and len(codes := [own for own in members if own is not None]) == len(members):
+            levels = variables[family[0]].levels
+            margin, cell = np.bincount(levels) / len(levels), _cells(codes[1:], len(levels))
+            index = cell * len(margin) + levels
+            counts = np.bincount(index, minlength=(cell.max() + 1) * len(margin)).reshape(-1, len(margin))
+            totals = counts.sum(axis=1)
+            evidence = _log_rising(CONCENTRATIONS[:, None] * margin, counts) - _log_rising(CONCENTRATIONS[:, None], totals[:, None])
+            weight = CONCENTRATIONS[evidence.argmax()]
+            row, level = counts.nonzero()
+            seen = np.log((counts[row, level] + weight * margin[level]) / (totals[row] + weight))
+            deviance[k] = -2 * counts[row, level] @ seen
+            penalty[k] = CONCENTRATION_PENALTY - 2 * evidence.max() - deviance[k]
+            log_chances[k] = seen, row * len(margin) + level, index
+
+    def row_deviances(k: int) -> np.ndarray:
+        seen, occupied, index = log_chances[k]
+        return -2 * seen[occupied.searchsorted(index)]
+
+    return Fits(deviance, penalty, lambda _: "table", row_deviances)
+
+
+def _cells(codes: Sequence[np.ndarray], rows: int) -> np.ndarray:
+    sizes = [int(own.max()) + 1 for own in codes]
+    return np.ravel_multi_index(codes, sizes) if 1 < prod(sizes) <= rows else combinations_of(codes, rows)
+
+
+def _log_rising(priors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Σ log Γ(prior + count) / Γ(prior) over a table, for each row of priors. Most counts repeat, so they are tallied."""
+    tally = np.bincount((counts * counts.shape[1] + np.arange(counts.shape[1])).ravel())
+    count, column = np.divmod(np.flatnonzero(tally), counts.shape[1])
+    return (gammaln(priors[:, column] + count) - gammaln(priors)[:, column]) @ tally[tally > 0]
 
 
 def _cumulative(effects: Effects, levels: np.ndarray, used: np.ndarray) -> Fits:
@@ -158,7 +183,7 @@ class _Rows:
         return (effects[:, None].astype(np.float32) @ self.design).ravel()
 
     def by_level(self, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(self.child, weights, self.models * self.child_levels).reshape(self.models, -1)
+        return np.vecdot(self._dummies, self._across(weights)).astype(float)
 
     def totals(self, weights: np.ndarray) -> np.ndarray:
         return np.vecdot(self.design, self._across(weights)).astype(float)

@@ -1,12 +1,13 @@
 """From the parents of a batch of families to their design: each parent's functions, and the products that matter."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from functools import cache
+from itertools import combinations, permutations
 
 import numpy as np
 
 from causallearn_kernels.scores.local import Family
-from causallearn_kernels.scores.mixed.design import FLOOR, Design, Functions, choose_prior
+from causallearn_kernels.scores.mixed.design import FLOOR, Design, Functions, Whitening, choose_prior
 from causallearn_kernels.scores.mixed.variables import Variable
 
 # The prior variance of a column's k-th curve falls with this power of k.
@@ -31,6 +32,7 @@ class Designs:
             self._smoothest[k] = start, [*self._curves[k], *self._trends[k][1:], 0][0]
             profile += [1 / trends] * trends + [order**-CURVE_DECAY for order in range(1, curves + 1)]
             block += [2 * k] * trends + [2 * k + 1] * curves
+        self._sketched = [own[: len(v.targets) if v.role == "nominal" else 1] for own, v in zip(self._trends, variables, strict=True)]
         self._profile, self._block = np.array(profile), np.array(block)
 
     def build(self, families: Sequence[Family]) -> Design:
@@ -49,27 +51,60 @@ class Designs:
             first = residuals[:, :1]
             more = np.concatenate([np.abs(first), first * (design.targets[:, :1] - first)], 1)
             residuals = np.concatenate([residuals, more - more.mean(axis=2, keepdims=True)], 1)
-        shared = additive.whitener.astype(np.float32) @ self._gram[places]
-        information = np.maximum(self._rows - (shared * shared).sum(axis=1), 10 * FLOOR * self._rows)
         sums = (residuals.reshape(-1, self._rows) @ self._functions.T).reshape(*residuals.shape[:2], -1)
-        sums -= additive.coordinates(residuals).astype(np.float32) @ shared
-        t_squared = sums**2 / information[:, None] / (np.vecdot(residuals, residuals)[..., None] / self._rows + 1e-12)
-        pooled = residuals.shape[1] if role == "nominal" else 1
-        t_squared = t_squared.reshape(len(families), -1, pooled, t_squared.shape[2]).sum(axis=2)
+        noise = np.vecdot(residuals, residuals)[..., None] / self._rows + 1e-12
+        t_squared, information = self._further(additive, places, sums, additive.coordinates(residuals), noise)
+        if role == "nominal":
+            return self._savings(t_squared.sum(axis=1, keepdims=True), information, residuals.shape[1])
+        return self._savings(t_squared, information, 1)
+
+    def sketched_costs(self, families: Sequence[Family]) -> np.ndarray:
+        """The cost, beyond that of no parents, of a normal and additive model of the child's first functions."""
+        whitening, places, block, own, pooled = self._sketch(families)
+        coordinates = self._gram[own[:, :, None], places[:, None]] @ whitening.whitener.mT
+        t_squared = (coordinates**2 / whitening.noise(self._rows, coordinates)).sum(axis=1, keepdims=True)
+        change = choose_prior(t_squared, whitening.information, block, self._profile[places], pooled).change
+        left = np.maximum(1 - np.vecdot(coordinates, coordinates) / self._rows, FLOOR)
+        return self._rows * np.log(left).sum(axis=1) + t_squared.sum(axis=(1, 2)) + change.sum(axis=(1, 2))
+
+    def sketched_gains(self, families: Sequence[Family]) -> np.ndarray:
+        """As `gains`, for that model."""
+        whitening, places, _, own, pooled = self._sketch(families)
+        coordinates = self._gram[own[:, :, None], places[:, None]] @ whitening.whitener.mT
+        noise = whitening.noise(self._rows, coordinates)
+        t_squared, information = self._further(whitening, places, self._gram[own], coordinates, noise)
+        return self._savings(t_squared.sum(axis=1, keepdims=True), information, pooled)
+
+    def _sketch(self, families: Sequence[Family]) -> tuple[Whitening, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        places, block, gram = self._places(families)
+        own = _padded([self._sketched[child] for child, _ in families])
+        return Whitening(gram, self._rows), places, block, own, (own > 0).sum(axis=1)[:, None, None, None]
+
+    def _further(
+        self, whitening: Whitening, places: np.ndarray, sums: np.ndarray, coordinates: np.ndarray, noise: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The t² and information of every function, were it added alone, from its `sums` of products with targets."""
+        shared = whitening.whitener.astype(np.float32) @ self._gram[places]
+        information = np.maximum(self._rows - (shared * shared).sum(axis=1), 10 * FLOOR * self._rows)
+        return (sums - coordinates.astype(np.float32) @ shared) ** 2 / (information[:, None] * noise), information
+
+    def _savings(self, t_squared: np.ndarray, information: np.ndarray, pooled: np.ndarray | int) -> np.ndarray:
         change = choose_prior(t_squared, information, self._block[None], self._profile[None], pooled).change
         return -np.add.reduceat(change, np.arange(0, change.shape[2], 2), axis=2).min(axis=1)
 
-    def _additive(self, families: Sequence[Family]) -> tuple[Design, np.ndarray]:
-        """The design of all trends, then all curves, and their places among the functions. Parent k has blocks 2k
-        and 2k + 1."""
+    def _places(self, families: Sequence[Family]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where the parents' trends and then their curves stand among the functions, their blocks and their inner
+        products. The k-th parent has the blocks 2k and 2k + 1."""
         parents = [own for _, own in families]
-        places = _padded(
-            [[j for part in (self._trends, self._curves) for k in own for j in part[k]] for own in parents]
-        )
+        places = _padded([[j for part in (self._trends, self._curves) for k in own for j in part[k]] for own in parents])
         owner = (self._block[places, None] // 2 == _padded(parents, -1)[:, None]).argmax(axis=2)
-        functions = Functions(self._functions[places], 2 * owner + self._block[places] % 2, self._profile[places])
+        gram = self._gram.take(places[:, :, None] * len(self._gram) + places[:, None]).astype(float)
+        return places, 2 * owner + self._block[places] % 2, gram
+
+    def _additive(self, families: Sequence[Family]) -> tuple[Design, np.ndarray]:
+        places, block, gram = self._places(families)
         targets = np.array([self._variables[child].targets for child, _ in families], np.float32)
-        return Design(functions, self._gram[places[:, :, None], places[:, None]].astype(float), targets), places
+        return Design(Functions(self._functions[places], block, self._profile[places]), gram, targets), places
 
     def _with_products(self, families: Sequence[Family], design: Design) -> Design:
         """Two parents may act through the product of their fitted effects (Tukey, 1949) or first functions."""
@@ -79,21 +114,15 @@ class Designs:
         values, block, _ = design.functions
         effects = (2 * design.location.weights[:, :1] * (block[:, None] // 2 == np.arange(count)[:, None])) @ values
         factors = np.concatenate([effects, self._functions[self._smoothest[parents].mT.reshape(len(parents), -1)]], 1)
-        first, second = np.array(
-            [
-                (a + count * i, b + count * j)
-                for a, b in combinations(range(count), 2)
-                for i, j in ((0, 0), (1, 1), (1, 2), (2, 1))
-            ]
-        ).T
+        first, second = _pairs(count)
 
         # Sums of products come from small matrices, so only the chosen products are ever formed.
-        residuals, squares = design.location.residuals, factors * factors
-        sums = ((factors[:, None] * residuals[:, :, None]) @ factors[:, None].mT)[:, :, first, second]
-        scatter = (squares @ squares.mT - (factors @ factors.mT) ** 2 / self._rows)[:, first, second]
-        t_squared = sums**2 / (np.vecdot(residuals, residuals)[..., None] / self._rows * scatter[:, None] + 1e-9)
         nominal = self._variables[families[0][0]].role == "nominal"
-        evidence = t_squared.sum(axis=1) - 2 * (residuals.shape[1] - 1) if nominal else t_squared.max(axis=1)
+        residuals, squares = design.location.residuals[:, : 3 if nominal else 1], factors * factors
+        sums = ((factors[:, None, : 2 * count] * residuals[:, :, None]) @ factors[:, None].mT)[:, :, first, second]
+        scatter = (squares[:, : 2 * count] @ squares.mT)[:, first, second]
+        t_squared = sums**2 / (np.vecdot(residuals, residuals)[..., None] / self._rows * scatter[:, None] + 1e-9)
+        evidence = t_squared.sum(axis=1) - 2 * (residuals.shape[1] - 1)
         price = np.log(np.maximum((scatter > 0).sum(axis=1, keepdims=True), 1))
         passes = evidence > price + PRODUCT_MARGIN
         if not (most := min(MAX_PRODUCTS, passes.sum(axis=1).max())):
@@ -103,6 +132,13 @@ class Designs:
         products -= products.mean(axis=2, keepdims=True)
         block = np.broadcast_to(2 * count + np.arange(most), chosen.shape)
         return design.extended(Functions(products, block, np.ones(chosen.shape)), price[:, 0])
+
+
+@cache
+def _pairs(count: int) -> np.ndarray:
+    """The factors of each product, among the parents' effects, then their trends, then their first curves."""
+    within = [(a + offset, b + offset) for a, b in combinations(range(count), 2) for offset in (0, count)]
+    return np.transpose([*within, *((a + count, b + 2 * count) for a, b in permutations(range(count), 2))])
 
 
 def _padded(lists: Sequence[Sequence[int]], spare: int = 0) -> np.ndarray:

@@ -6,8 +6,8 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
-from causallearn_kernels.data.columns import combinations_of
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.scores.local import Contest, Family, Lead, LocalScore
 from causallearn_kernels.scores.mixed.continuous import Scales, continuous_fits
@@ -19,10 +19,14 @@ from causallearn_kernels.scores.mixed.variables import Variable
 
 # Families are fitted together while their designs have at most this many entries.
 BATCH_ENTRIES = 600_000
+SKETCH_BATCH = 40
+# Rows' deviances are kept up to this many entries, since an arrow's families meet several rivals.
+KEPT_ENTRIES = 20_000_000
 # Each edge pays twice the logarithm of the columns, and these. The second keeps a slight misfit from earning edges.
-EDGE_PENALTY, EDGE_PENALTY_PER_ROW = 4.0, 0.001
+EDGE_PENALTY, EDGE_PENALTY_PER_ROW = -1.0, 0.001
 # A candidate parent is fitted if a screen expects it to earn this share of its edge's penalty.
-SCREEN_SHARE = 0.3
+SCREEN_SHARE = 0.7
+MOST_CANDIDATES = 4
 
 
 class Fitted(NamedTuple):
@@ -37,6 +41,7 @@ class AnswerScore(LocalScore):
     """The score of a table whose values are themselves the causes."""
 
     rows: int
+    sketch: LocalScore
     reading = "answers"
 
     def __init__(self, table: Table, penalty: float = 1.0) -> None:
@@ -45,9 +50,11 @@ class AnswerScore(LocalScore):
         table = filled(table)
         self.variables = [Variable(values, kind) for values, kind in zip(table.values.T, table.kinds, strict=True)]
         self._scales = {k: Scales(v.targets) for k, v in enumerate(self.variables) if v.role == "continuous"}
-        self._edge = penalty * (2 * np.log(table.width) + EDGE_PENALTY + EDGE_PENALTY_PER_ROW * self.rows)
+        self._edge = penalty * (3 * np.log(table.width) + EDGE_PENALTY + EDGE_PENALTY_PER_ROW * self.rows)
         self.fitted: dict[Family, Fitted] = {}
+        self._by_row: LRUCache[Family, np.ndarray] = LRUCache(KEPT_ENTRIES // self.rows + 1)
         self._designs = Designs(self.variables)
+        self.sketch = Sketch(self.variables, self._designs, self._edge)
 
     def costs(self, families: Sequence[Family]) -> np.ndarray:
         costs = np.array([self._edge * len(parents) for _, parents in families])
@@ -63,12 +70,13 @@ class AnswerScore(LocalScore):
         return self.fitted.get(family, CONSTANT).model
 
     def row_deviances(self, families: Sequence[Family]) -> np.ndarray:
-        deviances = np.zeros((len(families), self.rows), np.float32)
-        for index, fits, k in self._best_fits(families):
-            deviances[index] = fits.row_deviances(k)
-        if self.has_gaps:
-            deviances[np.array([self._missing[[child, *parents]].any(axis=0) for child, parents in families])] = np.nan
-        return deviances
+        found = {family: self._by_row.get(family) for family in families}
+        new = [family for family, rows in found.items() if rows is None]
+        for index, fits, k in self._best_fits(new):
+            child, parents = new[index]
+            rows = np.where(self._missing[[child, *parents]].any(axis=0), np.nan, fits.row_deviances(k))
+            found[child, parents] = self._by_row[child, parents] = rows.astype(np.float32)
+        return np.array([np.zeros(self.rows, np.float32) if rows is None else rows for rows in map(found.get, families)])
 
     def compare(self, contests: Sequence[Contest]) -> list[Lead]:
         """A free table fits both directions. So an equivalent rival may have one only if the best DAG has."""
@@ -76,7 +84,7 @@ class AnswerScore(LocalScore):
         tabled = [["table" in map(self.model, side) for side in contest[:2]] for contest in contests]
         if again := [k for k, contest in enumerate(contests) if contest.equivalent and tabled[k] == [False, True]]:
             restricted = copy(self)
-            restricted.fitted, restricted._tables = {}, False
+            restricted.fitted, restricted._by_row, restricted._tables = {}, LRUCache(1), False
             for k, lead in zip(again, restricted.compare([contests[k] for k in again]), strict=True):
                 leads[k] = lead
         return leads
@@ -86,23 +94,29 @@ class AnswerScore(LocalScore):
 
     def promising(self, families: Sequence[Family], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
         """Those that least squares or a free table speaks for."""
-        kept: list[Sequence[int]] = [() for _ in families]
+        without = [
+            (index, k, (child, tuple(other for other in parents if other != k)))
+            for index, (child, parents) in enumerate(families)
+            for k in parents
+            if k in candidates[index]
+        ]
+        costs, kept = self.sketch.costs([*families, *(family for *_, family in without)]), [list[int]() for _ in families]
+        for (index, k, _), cost in zip(without, costs[len(families) :], strict=True):
+            kept[index] += [k] * bool(cost < costs[index] + self._edge)
         for batch in self._batches(families):
             gains = self._designs.gains([families[index] for index in batch])
-            for index, hopeful in zip(batch, (gains > SCREEN_SHARE * self._edge).tolist(), strict=True):
-                tabled = self._table_candidates(families[index], candidates[index])
-                kept[index] = [k for k in candidates[index] if hopeful[k] or k in tabled]
-        return kept
+            for index, own in zip(batch, gains.tolist(), strict=True):
+                others = [k for k in candidates[index] if k not in families[index][1]]
+                hopeful = sorted((k for k in others if own[k] > SCREEN_SHARE * self._edge), key=lambda k: -own[k])
+                kept[index] += {*hopeful[:MOST_CANDIDATES], *self._table_candidates(families[index], others)}
+        return [sorted(own) for own in kept]
 
     def _table_candidates(self, family: Family, candidates: Sequence[int]) -> set[int]:
         """Those that pay in a table, where a parent may matter only in combination with the others."""
         child, parents = family
-        own = self.variables[child]
-        ordered = own.role == "ordinal" and own.levels.max() > 1 and self.model(family) != "table"
-        if ordered or self._cell(family) is None:
+        if not (self.variables[child].has_no_order or self.model(family) == "table"):
             return set()
-        options = [family, *((child, (*parents, k)) for k in candidates)]
-        fits = table_fits([self.variables[child].levels] * len(options), list(map(self._cell, options)))
+        fits = table_fits(self.variables, [family, *((child, (*parents, k)) for k in candidates)])
         cost, *costs = (fits.deviance + fits.penalty).tolist()
         return {k for k, new in zip(candidates, costs, strict=True) if new < cost - SCREEN_SHARE * self._edge}
 
@@ -115,8 +129,8 @@ class AnswerScore(LocalScore):
                 models = list(continuous_fits(design, [self._scales[child] for child, _ in own]))
             else:
                 models = list((ordinal_fits if children[0].role == "ordinal" else nominal_fits)(design, children))
-                cells = [self._cell(family) if family[1] and self._tables else None for family in own]
-                models.append(table_fits([child.levels for child in children], cells))
+                tabled = [family if family[1] and self._tables else None for family in own]
+                models.append(table_fits(self.variables, tabled))
             best = np.argmin([fits.deviance + fits.penalty for fits in models], axis=0)
             for k, (index, fits) in enumerate(zip(batch, map(models.__getitem__, best), strict=True)):
                 self.fitted[families[index]] = Fitted(float(fits.penalty[k]), fits.name(k))
@@ -139,8 +153,36 @@ class AnswerScore(LocalScore):
                 batch.append(index)
             yield batch
 
-    def _cell(self, family: Family) -> np.ndarray | None:
-        """Each row's combination of the parents, if the whole family is discrete."""
-        codes = [self.variables[k].codes for k in (family[0], *family[1])]
-        known = [own for own in codes if own is not None]
-        return combinations_of(known[1:], self.rows) if len(known) == len(codes) else None
+
+class Sketch(LocalScore):
+    """Additive least squares, whose time does not grow with the rows, or a free table for a child without an order."""
+
+    def __init__(self, variables: Sequence[Variable], designs: Designs, edge: float) -> None:
+        self._variables, self._designs, self._edge = variables, designs, edge
+        self.rows = variables[0].functions.shape[1]
+        self._roots = table_fits(variables, [(k, ()) for k in range(len(variables))]).deviance
+
+    def costs(self, families: Sequence[Family]) -> np.ndarray:
+        costs = np.empty(len(families))
+        for batch in _by_size(families):
+            costs[batch] = self._designs.sketched_costs([families[k] for k in batch])
+        tables = table_fits(self._variables, [f if self._variables[f[0]].has_no_order else None for f in families])
+        tabled = np.isfinite(tables.deviance)
+        roots = self._roots[[child for child, _ in families]]
+        costs[tabled] = np.minimum(costs[tabled], (tables.deviance + tables.penalty)[tabled] - roots[tabled])
+        return costs + [self._edge * len(parents) for _, parents in families]
+
+    def effort(self, family: Family) -> float:
+        return 40 + 5 * len(family[1]) ** 2
+
+    def promising(self, families: Sequence[Family], candidates: Sequence[Sequence[int]]) -> list[Sequence[int]]:
+        kept: list[Sequence[int]] = [() for _ in families]
+        for batch in _by_size(families):
+            for index, gains in zip(batch, self._designs.sketched_gains([families[k] for k in batch]).tolist(), strict=True):
+                kept[index] = [k for k in candidates[index] if gains[k] > SCREEN_SHARE * self._edge or k in families[index][1]]
+        return kept
+
+
+def _by_size(families: Sequence[Family]) -> list[list[int]]:
+    ranked = sorted(range(len(families)), key=lambda k: len(families[k][1]))
+    return [ranked[start : start + SKETCH_BATCH] for start in range(0, len(ranked), SKETCH_BATCH)]

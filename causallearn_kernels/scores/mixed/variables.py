@@ -1,5 +1,6 @@
 """A column in its two roles: the functions that it brings as a parent, and what a model of it as a child needs."""
 
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -61,6 +62,11 @@ class Variable:
                 self.targets = np.vstack([self.targets, standardise(lowest * 1.0), standardise(above)]).astype(
                     np.float32
                 )
+
+    @cached_property
+    def has_no_order(self) -> bool:
+        """Whether it is nominal or yes/no, so that a free table is a likely model for it."""
+        return self.codes is not None and (self.role == "nominal" or self.codes.max() == 1)
 
 
 def normal_scores(levels: np.ndarray) -> np.ndarray:

@@ -87,7 +87,8 @@ class OrdinalScore(LocalScore):
         for batch in self.counter.batches(models, collapsed=False):
             statistics = self._screen.statistics(*self._by_row([models[k] for k in batch]))
             for k, hopeless in zip(batch, (SCREEN_MARGIN * statistics < self.penalties).tolist(), strict=True):
-                kept[chosen[k]] = [variable for variable in candidates[chosen[k]] if not hopeless[variable]]
+                parents = families[chosen[k]][1]
+                kept[chosen[k]] = [node for node in candidates[chosen[k]] if node in parents or not hopeless[node]]
         return kept
 
     def estimate(self, family: Family) -> Estimate:

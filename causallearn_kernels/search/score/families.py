@@ -54,7 +54,9 @@ class Families:
         self.required = parent_sets(knowledge.required)
         self.allowed = parent_sets(~(knowledge.forbidden | np.eye(self.width, dtype=bool)))
         self.scored: list[dict[int, float]] = [{} for _ in range(self.width)]
-        self.explored: dict[Family, Sequence[int]] = {}  # the further parents worth scoring
+        self.explored: dict[Family, Sequence[int]] = {}  # the nodes that are worth adding or removing
+        self.sketch = self if score.sketch is None else Families(score.sketch, knowledge, max_parents, report)
+        self.sketch.allowed = self.allowed
         self.spent = 0.0  # the effort so far
 
     def exclude(self, pairs: Iterable[tuple[int, int]]) -> None:
@@ -97,18 +99,16 @@ class Families:
             self.report(len(part))
 
     def explore(self, families: Iterable[Family]) -> None:
-        """Score the families, each with a parent less, and each with a promising parent more."""
+        """Score the families, and each with one promising parent more or less."""
         new = [family for family in dict.fromkeys(families) if family not in self.explored]
         self.evaluate(new)
         candidates = [
-            members(self.allowed[child] & ~parents) if parents.bit_count() < self.max_parents else ()
+            members(~self.required[child] & (self.allowed[child] if parents.bit_count() < self.max_parents else parents))
             for child, parents in new
         ]
-        additions = self.score.promising([(child, members(parents)) for child, parents in new], candidates)
-        self.explored.update(zip(new, additions, strict=True))
-        self.evaluate(
-            (c, parents ^ 1 << k) for c, parents in new for k in (*members(parents), *self.explored[c, parents])
-        )
+        toggles = self.score.promising([(child, members(parents)) for child, parents in new], candidates)
+        self.explored.update(zip(new, toggles, strict=True))
+        self.evaluate((child, parents ^ 1 << k) for child, parents in new for k in self.explored[child, parents])
 
     def contenders(self, child: int) -> list[tuple[float, int]]:
         """The scored parent sets that no set with a parent less beats, cheapest first. No other is in a best DAG."""

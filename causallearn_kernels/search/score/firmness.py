@@ -18,7 +18,7 @@ from causallearn_kernels.scores.local import Contest, Lead, LocalScore
 from causallearn_kernels.search.score.equivalence import Arc, MarkovClass
 from causallearn_kernels.search.score.families import Families, members, parent_sets, to_dag
 from causallearn_kernels.search.score.greedy import greedy_search
-from causallearn_kernels.search.score.order_search import Champion, Rival, order_search
+from causallearn_kernels.search.score.order_search import Champion, Rival, first_guess, order_search
 
 # The least lead in cost. 6 is "strong" evidence on the scale of BIC.
 LEAST_LEAD = 6.0
@@ -54,24 +54,34 @@ def beats(lead: Lead, equivalent: bool) -> bool:
 
 def judge_arrows(families: Families, champion: Champion) -> Verdict:
     dag, parents = champion.dag, parent_sets(champion.dag)
-    contests = {arc: {_contest(parents, rival) for rival in own} for arc, own in champion.rivals.items()}
-    distinct = sorted(set().union(*contests.values()))
-    leads = dict(zip(distinct, families.score.compare(distinct), strict=True))
-
     forbidden, compelled = ~to_dag(families.allowed), directed(cpdag(dag))
     known = directed(cpdag(dag, Knowledge(forbidden, to_dag(families.required))))
-    decided_by, lead = np.full(dag.shape, "", dtype=object), np.zeros(dag.shape)
-    for arc, own in contests.items():
-        lead[arc] = min((leads[contest].cost / max(leads[contest].error, 1.0) for contest in own), default=np.inf)
-        if all(beats(leads[contest], contest.equivalent) for contest in own):
-            decided_by[arc] = "collider" if compelled[arc] else "knowledge" if known[arc] else "fit"
-    decided_by[dag & forbidden.T], lead[dag & forbidden.T] = "knowledge", np.inf
+    reasons = np.select([compelled, known & dag], ["collider", "knowledge"], "fit")
+    decided_by, lead = np.full(dag.shape, "", dtype=object), np.where(dag & forbidden.T, np.inf, 0)
+    decided_by[dag & forbidden.T] = "knowledge"
+
+    # An arrow meets its rivals one at a time, the cheapest first, until it loses.
+    waiting = {
+        arc: sorted(own, key=lambda rival: -_rise(families, parents, rival))
+        for arc, own in champion.rivals.items()
+        if not forbidden.T[arc]
+    }
+    for arc in waiting:
+        decided_by[arc], lead[arc] = str(reasons[arc]), np.inf
+    leads: dict[Contest, Lead] = {}
+    while contests := {arc: _contest(parents, own.pop()) for arc, own in waiting.items() if own and decided_by[arc]}:
+        new = sorted(set(contests.values()) - set(leads))
+        leads.update(zip(new, families.score.compare(new), strict=True))
+        for arc, contest in contests.items():
+            lead[arc] = min(lead[arc], leads[contest].cost / max(leads[contest].error, 1.0))
+            if not beats(leads[contest], contest.equivalent):
+                decided_by[arc] = ""
     return Verdict(decided_by, lead)
 
 
 def firm_arrows(families: Families) -> Verdict:
     """The verdict on the score's own best DAG."""
-    return judge_arrows(families, order_search(families, greedy_search(families, to_dag(families.required))))
+    return judge_arrows(families, order_search(families, greedy_search(families, first_guess(families, to_dag(families.required)))))
 
 
 def judge_pairs(score: LocalScore, pairs: Sequence[tuple[int, int, tuple[int, ...]]]) -> list[int]:
@@ -107,8 +117,7 @@ def least_rise(families: Families, dag: np.ndarray, rivals: Mapping[Arc, list[Ri
     parents, rises = parent_sets(dag), np.full(dag.shape, np.inf)
     families.evaluate(family for own in rivals.values() for rival in own for family in rival)
     for arc, own in rivals.items():
-        for rival in own:
-            rises[arc] = min(rises[arc], sum(families.cost(c, new) - families.cost(c, parents[c]) for c, new in rival))
+        rises[arc] = min((_rise(families, parents, rival) for rival in own), default=np.inf)
     return rises
 
 
@@ -118,6 +127,10 @@ def unsupported(families: Families, dag: np.ndarray) -> list[Arc]:
     optional = {arc: own for arc, (own,) in removals(dag).items() if families.permits(*own[0])}
     leads = families.score.compare([_contest(parents, rival) for rival in optional.values()])
     return [arc for arc, lead in zip(optional, leads, strict=True) if lead.cost <= 0]
+
+
+def _rise(families: Families, parents: list[int], rival: Rival) -> float:
+    return sum(families.cost(child, new) - families.cost(child, parents[child]) for child, new in rival)
 
 
 def _contest(parents: list[int], rival: Rival) -> Contest:

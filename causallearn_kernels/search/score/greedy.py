@@ -22,7 +22,7 @@ def greedy_search(families: Families, start: np.ndarray) -> np.ndarray:
             families.explore([*needed, *_likely_next(families, parents, np.where(reach.T, np.inf, change))])
         for child in changed:
             own = parents[child]
-            toggled = [*members(own), *families.explored[child, own]]
+            toggled = list(families.explored[child, own])
             change[:, child] = np.inf
             change[toggled, child] = [families.cost(child, own ^ 1 << k) - families.cost(child, own) for k in toggled]
 

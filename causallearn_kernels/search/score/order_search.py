@@ -14,6 +14,7 @@ from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.equivalence import Arc, MarkovClass
 from causallearn_kernels.search.score.exhaustive import best_of_scored, enumeration_effort
 from causallearn_kernels.search.score.families import TIE, Families, Family, members, parent_sets, to_dag
+from causallearn_kernels.search.score.greedy import greedy_search
 from causallearn_kernels.search.score.orders import Order
 from causallearn_kernels.search.score.parent_sets import score_contenders
 
@@ -37,6 +38,12 @@ def cheap_exact_search(families: Families) -> np.ndarray | None:
     return best_of_scored(families) if worth_trying and score_contenders(families, budgets.EXACT) else None
 
 
+def first_guess(families: Families, start: np.ndarray) -> np.ndarray:
+    """Where a search sets out: at the best DAG of the score's sketch, if it has one."""
+    sketch = families.sketch
+    return start if sketch is families else order_search(sketch, greedy_search(sketch, start)).dag
+
+
 def order_search(families: Families, start: np.ndarray) -> Champion:
     """A DAG that costs no more than `start`, with its rivals."""
     families.explore([*enumerate(families.required), *enumerate(parent_sets(start))])
@@ -51,6 +58,7 @@ def order_search(families: Families, start: np.ndarray) -> Champion:
             families.explore(enumerate(parents))
             if order.improve():
                 continue
+            families.evaluate((j, parents[j] ^ 1 << i) for i, j in arcs)
             _score_with_fewer(families, [family for own in reversals.values() for family in own], thinned, limit)
         order.improve()
         swapped = {arc: order.swapped(*arc) for arc in arcs}
@@ -75,9 +83,12 @@ def _reversals(families: Families, parents: list[int], i: int, j: int) -> Iterat
 
 
 def _score_with_fewer(families: Families, wanted: list[Family], done: set[Family], limit: float) -> None:
-    """Score these families, and drop their parents one by one while that pays."""
+    """Score what is left of these families after dropping parents one by one while that pays in the sketch."""
+    sketch, ends = families.sketch, []
     while (wanted := [family for family in dict.fromkeys(wanted) if family not in done]) and families.spent < limit:
         done.update(wanted)
         options = [[(c, parents), *((c, parents ^ 1 << k) for k in members(parents))] for c, parents in wanted]
-        families.evaluate(family for own in options for family in own)
-        wanted = [min(own, key=lambda family: families.cost(*family)) for own in options]
+        sketch.evaluate(family for own in options for family in own)
+        wanted = [min(own, key=lambda family: sketch.cost(*family)) for own in options]
+        ends += [best for best, own in zip(wanted, options, strict=True) if best == own[0]]
+    families.evaluate(ends)

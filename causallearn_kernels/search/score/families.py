@@ -77,6 +77,10 @@ class Families:
     def deviance(self, child: int, parents: int) -> float:
         return self.scored[child][parents] - self.score.penalty((child, members(parents)))
 
+    def rise(self, parents: Sequence[int], changes: Iterable[Family]) -> float:
+        """By how much these scored families cost more than the children's `parents`."""
+        return sum(self.cost(child, new) - self.cost(child, parents[child]) for child, new in changes)
+
     def total(self, dag: np.ndarray) -> float:
         families = list(enumerate(parent_sets(dag)))
         self.evaluate(families)

@@ -29,6 +29,8 @@ EQUIVALENT_ERRORS, OTHER_ERRORS = 2.33, 1.645
 # A rival with other independences may also lose by less, as to a weak collider. If the best DAG is right, the lead
 # is then a quarter of its own variance, whatever the rows. It has to reach this share of that, and so many errors.
 SHARE_IF_RIGHT, COLLIDER_ERRORS = 0.6, 2.0
+# Paths that cancel can fake a collider, and each further edge at an arrow's ends adds paths. So it raises the least lead.
+LEAD_PER_NEIGHBOUR = 2.5
 
 
 class Verdict(NamedTuple):
@@ -44,11 +46,11 @@ class Verdict(NamedTuple):
         return Verdict(decided_by, np.where(known, np.inf, np.minimum(self.lead, other.lead)))
 
 
-def beats(lead: Lead, equivalent: bool) -> bool:
-    """Whether this lead over a rival, which is Markov `equivalent` or not, settles the matter."""
+def beats(lead: Lead, equivalent: bool, neighbours: int = 0) -> bool:
+    """Whether this lead over a rival, Markov `equivalent` or not, settles an arrow with so many `neighbours`."""
     errors = EQUIVALENT_ERRORS if equivalent else OTHER_ERRORS
     by_fit = min(lead.cost, lead.deviance) >= max(LEAST_LEAD_PER_ROW * lead.rows, errors * lead.error)
-    by_independence = lead.cost >= max(COLLIDER_ERRORS * lead.error, SHARE_IF_RIGHT * lead.error**2 / 4)
+    by_independence = lead.cost >= max(COLLIDER_ERRORS * lead.error, SHARE_IF_RIGHT * lead.error**2 / 4, LEAST_LEAD + LEAD_PER_NEIGHBOUR * (neighbours - 1))
     return lead.cost >= LEAST_LEAD and (by_fit or (by_independence and not equivalent))
 
 
@@ -60,21 +62,23 @@ def judge_arrows(families: Families, champion: Champion) -> Verdict:
     decided_by, lead = np.full(dag.shape, "", dtype=object), np.where(dag & forbidden.T, np.inf, 0)
     decided_by[dag & forbidden.T] = "knowledge"
 
-    # An arrow meets its rivals one at a time, the cheapest first, until it loses.
+    # An arrow on an edge that is itself sure meets its rivals one at a time, the cheapest first, until it loses.
+    removal_cost = least_rise(families, dag, removals(dag))
     waiting = {
-        arc: sorted(own, key=lambda rival: -_rise(families, parents, rival))
+        arc: sorted(own, key=lambda rival: -families.rise(parents, rival))
         for arc, own in champion.rivals.items()
-        if not forbidden.T[arc]
+        if not forbidden.T[arc] and removal_cost[arc] >= LEAST_LEAD
     }
     for arc in waiting:
         decided_by[arc], lead[arc] = str(reasons[arc]), np.inf
     leads: dict[Contest, Lead] = {}
+    degrees = (dag | dag.T).sum(axis=0)
     while contests := {arc: _contest(parents, own.pop()) for arc, own in waiting.items() if own and decided_by[arc]}:
         new = sorted(set(contests.values()) - set(leads))
         leads.update(zip(new, families.score.compare(new), strict=True))
         for arc, contest in contests.items():
             lead[arc] = min(lead[arc], leads[contest].cost / max(leads[contest].error, 1.0))
-            if not beats(leads[contest], contest.equivalent):
+            if not beats(leads[contest], contest.equivalent, degrees[list(arc)].sum() - 2):
                 decided_by[arc] = ""
     return Verdict(decided_by, lead)
 
@@ -117,7 +121,7 @@ def least_rise(families: Families, dag: np.ndarray, rivals: Mapping[Arc, list[Ri
     parents, rises = parent_sets(dag), np.full(dag.shape, np.inf)
     families.evaluate(family for own in rivals.values() for rival in own for family in rival)
     for arc, own in rivals.items():
-        rises[arc] = min((_rise(families, parents, rival) for rival in own), default=np.inf)
+        rises[arc] = min((families.rise(parents, rival) for rival in own), default=np.inf)
     return rises
 
 
@@ -127,10 +131,6 @@ def unsupported(families: Families, dag: np.ndarray) -> list[Arc]:
     optional = {arc: own for arc, (own,) in removals(dag).items() if families.permits(*own[0])}
     leads = families.score.compare([_contest(parents, rival) for rival in optional.values()])
     return [arc for arc, lead in zip(optional, leads, strict=True) if lead.cost <= 0]
-
-
-def _rise(families: Families, parents: list[int], rival: Rival) -> float:
-    return sum(families.cost(child, new) - families.cost(child, parents[child]) for child, new in rival)
 
 
 def _contest(parents: list[int], rival: Rival) -> Contest:

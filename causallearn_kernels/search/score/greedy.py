@@ -71,16 +71,15 @@ def restarted_search(families: Families, start: np.ndarray, restarts: int, rng: 
     """The best of the greedy searches from `start` and from `restarts` random DAGs."""
     best = greedy_search(families, start)
     for _ in range(restarts):
-        found = greedy_search(families, _redirected(families, best, rng))
+        found = greedy_search(families, redirected(families, best, rng.random(families.width), rng))
         if families.total(found) < families.total(best) - TIE:
             best = found
     return best
 
 
-def _redirected(families: Families, dag: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The edges of `dag`, directed along a random order, without those that the constraints then rule out."""
+def redirected(families: Families, dag: np.ndarray, rank: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The edges of `dag`, directed by rising `rank`, without those that the constraints then rule out."""
     required = to_dag(families.required)
-    rank = rng.random(families.width)
     precedes = ancestors(required)
     # A node waits for its required ancestors.
     order = np.lexsort((precedes.sum(axis=0), np.maximum(rank, (precedes * rank[:, None]).max(axis=0))))

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causallearn_kernels.graph.marks import ancestors
 from causallearn_kernels.graph.orientation import cpdag
 from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.equivalence import Arc, MarkovClass
 from causallearn_kernels.search.score.exhaustive import best_of_scored, enumeration_effort
 from causallearn_kernels.search.score.families import TIE, Families, Family, members, parent_sets, to_dag
-from causallearn_kernels.search.score.greedy import greedy_search
+from causallearn_kernels.search.score.greedy import greedy_search, redirected
 from causallearn_kernels.search.score.orders import Order
 from causallearn_kernels.search.score.parent_sets import score_contenders
 
@@ -39,9 +40,17 @@ def cheap_exact_search(families: Families) -> np.ndarray | None:
 
 
 def first_guess(families: Families, start: np.ndarray) -> np.ndarray:
-    """Where a search sets out: at the best DAG of the score's sketch, if it has one."""
+    """Where a search sets out: at the best DAG of the score's sketch, if it has one.
+
+    The sketch is searched a second time from the opposite order. In dense, linear graphs that mends the rare wrong
+    optimum, which would otherwise have many firm arrows.
+    """
     sketch = families.sketch
-    return start if sketch is families else order_search(sketch, greedy_search(sketch, start)).dag
+    if sketch is families:
+        return start
+    first = order_search(sketch, greedy_search(sketch, start)).dag
+    opposite = redirected(sketch, first, ancestors(first).sum(axis=1), np.random.default_rng(0))
+    return min(first, order_search(sketch, greedy_search(sketch, opposite)).dag, key=families.total)
 
 
 def order_search(families: Families, start: np.ndarray) -> Champion:

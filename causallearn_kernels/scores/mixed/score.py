@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,12 @@ BATCH_ENTRIES = 600_000
 SKETCH_BATCH = 40
 # Rows' deviances are kept up to this many entries, since an arrow's families meet several rivals.
 KEPT_ENTRIES = 20_000_000
-# Each edge pays twice the logarithm of the columns, and these. The second keeps a slight misfit from earning edges.
-EDGE_PENALTY, EDGE_PENALTY_PER_ROW = -1.0, 0.001
+# Each edge pays twice the logarithm of the pairs of columns, as in Bonferroni's rule, but at least the first of these.
+# The second is added, and so is the third for each row, which keeps a slight misfit from earning edges.
+LEAST_EDGE_PENALTY, EDGE_PENALTY, EDGE_PENALTY_PER_ROW = 5.0, -1.7, 0.001
 # A candidate parent is fitted if a screen expects it to earn this share of its edge's penalty.
 SCREEN_SHARE = 0.7
-MOST_CANDIDATES = 4
+MOST_CANDIDATES = 4  # Of those, only the best are.
 
 
 class Fitted(NamedTuple):
@@ -50,7 +52,8 @@ class AnswerScore(LocalScore):
         table = filled(table)
         self.variables = [Variable(values, kind) for values, kind in zip(table.values.T, table.kinds, strict=True)]
         self._scales = {k: Scales(v.targets) for k, v in enumerate(self.variables) if v.role == "continuous"}
-        self._edge = penalty * (3 * np.log(table.width) + EDGE_PENALTY + EDGE_PENALTY_PER_ROW * self.rows)
+        chance = max(LEAST_EDGE_PENALTY, 2 * np.log(comb(table.width, 2) or 1))
+        self._edge = penalty * (chance + EDGE_PENALTY + EDGE_PENALTY_PER_ROW * self.rows)
         self.fitted: dict[Family, Fitted] = {}
         self._by_row: LRUCache[Family, np.ndarray] = LRUCache(KEPT_ENTRIES // self.rows + 1)
         self._designs = Designs(self.variables)

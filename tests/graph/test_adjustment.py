@@ -146,6 +146,10 @@ def test_a_graph_that_fits_no_markov_class_is_read_in_every_way():
     assert ring.adjustment_sets("x", "y") == [set(), {"a"}, {"b"}, {"a", "b"}]
 
 
+def test_a_reading_that_forces_a_collider_further_on_does_not_count():
+    assert written("x --- a", "a --- b", "c --> b").adjustment_sets("x", "y") == [{"a"}]
+
+
 def test_too_many_open_edges_and_a_cycle_are_refused():
     star = m.from_skeleton(nx.to_numpy_array(nx.star_graph(17), dtype=bool))
     with pytest.raises(ValueError, match=r"17 open edges.*background_knowledge"):

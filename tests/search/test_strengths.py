@@ -85,6 +85,13 @@ def test_an_open_edge_is_read_alike_from_both_ends_and_not_given_a_child(order):
     assert found.loc[["xy", "xz"], "strength"].min() > 0.65
 
 
+def test_a_firm_arrow_is_read_given_the_open_parents_of_the_best_dag():
+    table = as_table({"z": A, "x": A + B, "y": 3 * A - 0.5 * (A + B) + NOISE})
+    marks = marks_over([("z", "x"), ("z", "y"), ("y", "z"), ("x", "y")], table.labels)
+    found = ck.ScoreDiscovery("Test", table, marks, dag=~np.tri(3, dtype=bool), bic=0, search="greedy")
+    assert found.edges.set_index(["source", "target"]).loc[("x", "y"), "sign"] == "-"
+
+
 def test_parents_that_are_never_seen_together():
     form = np.arange(ROWS) < 1000
     data = {"a": np.where(form, A, np.nan), "b": np.where(form, np.nan, B), "y": A - B + NOISE}

@@ -16,7 +16,7 @@ from causallearn_kernels.search.constraint import cache
 from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.colliders import weigh_triples
 from causallearn_kernels.search.constraint.fci import run_fci
-from causallearn_kernels.search.constraint.ranking import rank_sets
+from causallearn_kernels.search.constraint.ranking import guess_pvalues, rank_sets
 from causallearn_kernels.search.constraint.skeleton import find_skeleton
 
 
@@ -118,6 +118,13 @@ def test_a_triples_rival_set_is_tested_unless_it_is_hopeless(guess, p_with):
         screen=lambda questions: {question: guess * len(question[1]) for question in questions},
     )
     assert weigh_triples(np.eye(3, k=1, dtype=bool) | np.eye(3, k=-1, dtype=bool), test) == [(0, 1, 2, p_with, 0.5)]
+
+
+def test_a_large_rival_gets_the_best_sets_p_value_shifted_by_the_screens_difference():
+    test = TestCache(lambda *_: 0.5, Knowledge.none(6), screen=lambda asked: {q: float(len(q[1])) for q in asked})
+    test(0, 1, (2, 3, 4))
+    guesses = guess_pvalues(test, {(0, 1): [(2, 3), (2, 3, 4, 5)]})
+    assert guesses == {(0, 1): {(2, 3, 4, 5): pytest.approx(stats.norm.sf(1))}}
 
 
 def test_the_screen_ranks_possible_dsep_too():

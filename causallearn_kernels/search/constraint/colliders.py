@@ -9,7 +9,7 @@ import numpy as np
 
 from causallearn_kernels.graph.marks import ARROW, ancestors, directed, unshielded_triples
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.ranking import PLAUSIBLE, rank_sets, without_hopeless
+from causallearn_kernels.search.constraint.ranking import PLAUSIBLE, guess_pvalues, rank_sets
 from causallearn_kernels.search.constraint.skeleton import subsets
 from causallearn_kernels.search.constraint.workers import Given, Pair
 
@@ -31,7 +31,7 @@ def weigh_triples(adjacent: np.ndarray, test: TestCache, size: int = COMPETING_S
     """The triples whose ends some set separates. A gap that only knowledge makes says nothing of the middle.
 
     The sets of up to `size` neighbours of one end compete, and then the winner's closest rivals. With a screen, only
-    the most plausible set with each middle and without it does.
+    the most plausible set with each middle and without it does, and a large rival's p-value is a guess.
     """
     middles = defaultdict(list)
     for x, middle, y in unshielded_triples(adjacent):
@@ -49,14 +49,18 @@ def weigh_triples(adjacent: np.ndarray, test: TestCache, size: int = COMPETING_S
         competitors = {pair: chain(*(subsets(pool, size) for pool in pools[pair])) for pair in pools}
     test.run(competitors)
 
-    def rivals(best: set[int], between: list[int]) -> list[Given]:
-        shared = best.union(between)
-        return [tuple(s) for s in (shared, *(s for middle in between for s in (best ^ {middle}, shared - {middle})))]
+    def rivals(x: int, y: int) -> list[Given]:
+        best = set(test.best_set(x, y))
+        shared = best.union(middles[x, y])
+        sets = (shared, *(given for middle in middles[x, y] for given in (best ^ {middle}, shared - {middle})))
+        return [tuple(sorted(given)) for given in sets if test.allows(x, y, given)]
 
-    test.run(without_hopeless(test, {pair: rivals(set(test.best_set(*pair)), middles[pair]) for pair in middles}))
+    plan = {pair: rivals(*pair) for pair in middles}
+    guessed = guess_pvalues(test, plan)
+    test.run({pair: [given for given in sets if given not in guessed[pair]] for pair, sets in plan.items()})
     triples = []
     for x, middle, y in unshielded_triples(adjacent):
-        tried = test.pvalues(x, y)
+        tried = guessed[x, y] | test.pvalues(x, y)
         p_without = max((p for given, p in tried.items() if middle not in given), default=0.0)
         p_with = max((p for given, p in tried.items() if middle in given), default=0.0)
         if max(p_with, p_without) > test.alpha:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from scipy.special import ndtr, ndtri
+
 from causallearn_kernels.search.constraint.cache import TestCache
 from causallearn_kernels.search.constraint.workers import Given, Pair
 
@@ -20,7 +22,7 @@ MEMBER_PENALTY = 0.3
 DOUBTFUL, FURTHER_TRIES = 1e-3, 3
 # A set is a lead if it leaves less than this share of the unconditional deviate.
 LEAD = 0.7
-# The largest sets of all, and of those that are tested even though the screen expects nothing of them.
+# The largest sets of all, and those whose test is cheap enough to run when it is unlikely to remove an edge.
 MAX_SIZE, CHEAP_SIZE = 8, 3
 # So many pairs are ranked together, which trades memory for speed.
 PAIRS_PER_BATCH = 100
@@ -52,14 +54,25 @@ def unlikely_sets(test: TestCache, pools: Pools) -> dict[Pair, list[Given]]:
     return plan
 
 
-def without_hopeless(test: TestCache, plan: dict[Pair, list[Given]]) -> dict[Pair, list[Given]]:
-    """Leave out the sets given which the screen sees far more dependence than given the pair's separating set."""
+def guess_pvalues(test: TestCache, plan: Mapping[Pair, list[Given]]) -> dict[Pair, dict[Given, float]]:
+    """Stand-ins for the tests that are not worth running, for pairs that a test has separated already.
+
+    A hopeless set gets 0. A large one gets the p-value of the pair's best set, shifted on the normal scale by the
+    difference that the screen sees between the two.
+    """
+    guesses: dict[Pair, dict[Given, float]] = {pair: {} for pair in plan}
     if not test.screen:
-        return plan
-    best = {pair: test.best_set(*pair) for pair in plan}
-    deviates = test.screen({(pair, given) for pair, sets in plan.items() for given in (best[pair], *sets)})
-    bound = {pair: max(deviates[pair, best[pair]] + HOPELESS, PLAUSIBLE) for pair in plan}
-    return {pair: [given for given in sets if deviates[pair, given] < bound[pair]] for pair, sets in plan.items()}
+        return guesses
+    best = {pair: test.best_set(*pair) for pair in plan if test.largest[pair] > test.alpha}
+    deviates = test.screen({(pair, given) for pair in best for given in (best[pair], *plan[pair])})
+    for pair in best:
+        at_best, tested = deviates[pair, best[pair]], -ndtri(min(test.largest[pair], 0.99))
+        for given in plan[pair]:
+            if deviates[pair, given] > max(at_best + HOPELESS, PLAUSIBLE):
+                guesses[pair][given] = 0.0
+            elif len(given) > CHEAP_SIZE:
+                guesses[pair][given] = float(ndtr(at_best - deviates[pair, given] - tested))
+    return guesses
 
 
 def rank_sets(test: TestCache, pools: Pools, largest: int) -> Iterator[tuple[Pair, dict[Given, float]]]:

@@ -14,7 +14,7 @@ from causallearn_kernels.data.options import check_alpha, check_count
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.data.threads import one_blas_thread
 from causallearn_kernels.graph.marks import NONE, TAIL, reorder
-from causallearn_kernels.host.any_test import make_test
+from causallearn_kernels.host.any_test import is_kernel_test, make_test
 from causallearn_kernels.host.cit import HSCIC, NAMED_IN_WARNING, describe_undecided
 from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.independence.power import complete_rows
@@ -26,8 +26,8 @@ from causallearn_kernels.search.progress import progress_bar
 
 # The record of tests grows with the square of this.
 MAX_COLUMNS = 500
-# Beyond this many cells, the columns' functions outgrow the test's cache and a search takes hours.
-MAX_CELLS = 25_000_000
+# Beyond this many cells, the columns' functions far outgrow the kernel test's cache, and a search can take hours.
+MAX_CELLS = 50_000_000
 
 
 class ConstraintProblem:
@@ -51,7 +51,7 @@ class ConstraintProblem:
                 f"{self._method} is limited to {MAX_COLUMNS:,} columns, since it tests every pair, and the data has "
                 f"{table.width:,}. Select the columns of interest first."
             )
-        if table.values.size > MAX_CELLS:
+        if table.values.size > MAX_CELLS and is_kernel_test(test_options["indep_test"]):
             raise ValueError(
                 f"{self._method} is limited to {MAX_CELLS:,} cells, and the data has {table.rows:,} rows of "
                 f"{table.width:,} columns. Use a random sample, such as data.sample({MAX_CELLS // table.width})."
@@ -79,10 +79,9 @@ class ConstraintProblem:
                 first, second, *rest = (names[order[k]] for k in (x, y, *given))
                 bar.write(f"{first} and {second} given {rest}: p = {pvalue:.3g}")
 
-        screen = GramScreen(self.table, order) if isinstance(test, HSCIC) else None
-        cache = TestCache(ask, self.knowledge, self.alpha, self.max_k, screen, report, n_jobs)
         with one_blas_thread(), progress_bar(show_progress, f"{self._method}, tests") as bar:
-            yield cache
+            screen = GramScreen(self.table, order) if isinstance(test, HSCIC) else None
+            yield TestCache(ask, self.knowledge, self.alpha, self.max_k, screen, report, n_jobs)
 
     def result(
         self, marks: np.ndarray, cache: TestCache, open_mark: int = TAIL, **evidence: np.ndarray

@@ -6,7 +6,7 @@ linear, h = Σ θ_b u_b, where u_b rises from 0 to 1 across piece b. With S the 
 regression, and n_b the rows in each, the deviance θ'Sθ - 2 Σ n_b log(θ_b / width_b) is convex in θ.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -43,7 +43,7 @@ class Pieces:
         squares = np.add.reduceat(ordered * ordered, starts, axis=1) / self.widths**2 + later
         self.means = sums / rows
         self.scatter = sums[:, np.maximum.outer(*2 * [np.arange(len(starts))])]
-        diagonal(self.scatter)[:] = squares
+        diagonal(self.scatter)[:] = (1 + FLOOR) * squares
         self.scatter -= sums[:, :, None] * self.means[:, None]
 
     def at(self, k: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,14 +67,14 @@ class Scales:
         self.jacobians = self.log_slopes.sum(axis=1)
 
 
-def continuous_fits(design: Design, children: Sequence[Scales]) -> Iterator[Fits]:
-    """One fit on each scale. The children have equally many."""
+def continuous_fits(design: Design, children: Sequence[Scales]) -> Fits:
+    """The best of these models for each family. The children have equally many scales."""
     rows, fixed = design.rows, len(children[0].values)
     location = design.location
     pieces, counts = np.array([child.pieces for child in children]), children[0].partition.counts
-    coordinates = design.coordinates(pieces)
-    scatter = np.array([child.partition.scatter[0] for child in children])
-    scatter = (1 + FLOOR) * scatter - (coordinates * location.shrinkage[:, :1]) @ coordinates.mT
+    left = design.residuals(pieces, design.coordinates(pieces) * location.shrinkage[:, :1])
+    scatter = left @ left.mT + FLOOR * np.array([child.partition.scatter[0] for child in children])
+    diagonal(scatter)[:] *= 1 + FLOOR
     steps, _ = _best_steps(scatter, children[0].partition)
     transformed = steps[:, None].astype(np.float32) @ pieces
     size = transformed.std(axis=2)
@@ -117,7 +117,7 @@ def continuous_fits(design: Design, children: Sequence[Scales]) -> Iterator[Fits
         return normals**2 - 2 * log_slope + LOG_TWO_PI
 
     chosen = np.arange(len(best)), best
-    yield Fits(deviance[chosen], penalty[chosen], name, row_deviances)
+    return Fits(deviance[chosen], penalty[chosen], name, row_deviances)
 
 
 def _divided_by_spread(design: Design, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -15,8 +15,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 # Prior variances, in units of the noise variance, and what choosing each costs. The wide ones are for low noise.
+# The penalties make a trend cost about the same whatever its size, or weak edges would be the cheaper way round.
 SCALES = np.array([0, 0.04, 0.4, 4, 100, 5000])
-SCALE_PENALTIES = np.array([0, 2, 2, 4, 6, 8])
+SCALE_PENALTIES = np.array([0, 3.5, 1.5, 0.5, 2, 4])
 # Keeps collinear functions apart, and is the least share of a variance that single precision can tell from zero.
 FLOOR = 1e-5
 
@@ -63,7 +64,9 @@ class Whitening:
 class Design(Whitening):
     """The functions, their inner products and the children's `targets`. Each block pays its `price` if it is used."""
 
-    def __init__(self, functions: Functions, gram: np.ndarray, targets: np.ndarray, price: np.ndarray | float = 0) -> None:
+    def __init__(
+        self, functions: Functions, gram: np.ndarray, targets: np.ndarray, price: np.ndarray | float = 0
+    ) -> None:
         super().__init__(gram, functions.values.shape[2])
         self.functions, self.targets, self._price = functions, targets, price
 
@@ -83,6 +86,9 @@ class Design(Whitening):
     def coordinates(self, targets: np.ndarray) -> np.ndarray:
         return np.vecdot(self.functions.values[:, None], targets[:, :, None]) @ self.whitener.mT
 
+    def residuals(self, targets: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+        return targets - (coordinates @ self.whitener).astype(np.float32) @ self.functions.values
+
     def t_squared(self, targets: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
         return coordinates**2 / self.noise(np.vecdot(targets, targets), coordinates)
 
@@ -97,11 +103,10 @@ class Design(Whitening):
         prior = self.prior(self.t_squared(targets, coordinates))
         signal = prior.variances * self.information[:, None]
         shrinkage = signal / (1 + signal)
-        weights = ((coordinates * shrinkage) @ self.whitener).astype(np.float32)
-        residuals = targets - weights @ self.functions.values
+        weights, residuals = coordinates * shrinkage @ self.whitener, self.residuals(targets, coordinates * shrinkage)
         size = np.vecdot(coordinates**2, shrinkage * (1 - shrinkage)) / (np.vecdot(residuals, residuals) + 1e-30)
         penalty = prior.choice + np.log1p(signal).sum(axis=2) + self.rows * np.log1p(size)
-        return Regression(residuals, weights, shrinkage, penalty)
+        return Regression(residuals, weights.astype(np.float32), shrinkage, penalty)
 
 
 def choose_prior(
@@ -121,5 +126,7 @@ def choose_prior(
     sums = sums.reshape(count, targets, -1, blocks) + SCALE_PENALTIES[:, None]
     sums[:, :, 1:] += price if np.isscalar(price) else np.expand_dims(price, 2)
     best = sums.argmin(axis=2)
-    variances = SCALES[best[np.arange(count)[:, None, None], np.arange(targets)[:, None], block[:, None]]] * profile[:, None]
+    variances = (
+        SCALES[best[np.arange(count)[:, None, None], np.arange(targets)[:, None], block[:, None]]] * profile[:, None]
+    )
     return Prior(variances, (SCALE_PENALTIES[best] + price * (best > 0)).sum(axis=2), sums.min(axis=2))

@@ -22,8 +22,6 @@ from causallearn_kernels.scores.ordinal.fit import maximise
 from causallearn_kernels.scores.ordinal.likelihood import cell_terms
 from causallearn_kernels.scores.ordinal.links import LINKS
 
-# A fit ends when its next step promises less deviance than this. That promise is nearly exact.
-TOLERANCE = 8.0
 # A hurdle is fitted if least squares finds that it could gain this much.
 HURDLE_HINT = 8.0
 # The prior of a table's rows is worth this many observations: few if its rows differ much.
@@ -45,30 +43,25 @@ class Effects(NamedTuple):
         return cls(values[chosen], 1 / np.maximum(variances[chosen], 1e-12), choice)
 
 
-def ordinal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]:
+def ordinal_fits(design: Design, children: Sequence[Variable], tolerance: float) -> Iterator[Fits]:
     """P(Y <= y) = Φ(cutpoint_y - f(parents)); and the hurdle, with one such model for leaving the lowest level and one
     for the levels above it."""
     levels, targets = np.array([child.levels for child in children]), design.targets
     variances, choice, change = design.prior(design.t_squared(targets, design.coordinates(targets)))
     values, everywhere = design.functions.values, np.ones(levels.shape)
-    yield _cumulative(Effects.of(values, variances[:, 0], choice[:, 0]), levels, everywhere)
+    yield _cumulative(Effects.of(values, variances[:, 0], choice[:, 0]), levels, everywhere, tolerance)
 
     if len(tried := np.flatnonzero(change[:, 1:2].sum(axis=(1, 2)) < -HURDLE_HINT)):
         levels = levels[tried]
         of_leaving, of_rest = (Effects.of(values[tried], variances[tried, k], choice[tried, k]) for k in (2, 3))
-        leaves = _cumulative(of_leaving, np.minimum(levels, 1), everywhere[tried])
-        above = _cumulative(of_rest, np.maximum(levels - 1, 0), levels > 0)
-        deviance, penalty = np.full((2, len(children)), np.inf)
-        deviance[tried], penalty[tried] = leaves.deviance + above.deviance, leaves.penalty + above.penalty
-        yield Fits(
-            deviance,
-            penalty,
-            lambda _: "hurdle",
-            lambda k: np.add(*(part.row_deviances(int(tried.searchsorted(k))) for part in (leaves, above))),
-        )
+        leaves = _cumulative(of_leaving, np.minimum(levels, 1), everywhere[tried], tolerance)
+        above = _cumulative(of_rest, np.maximum(levels - 1, 0), levels > 0, tolerance)
+        parts = leaves.deviance + above.deviance, leaves.penalty + above.penalty
+        both = Fits(*parts, lambda _: "hurdle", lambda k: leaves.row_deviances(k) + above.row_deviances(k))
+        yield both.among(tried.tolist(), len(children))
 
 
-def nominal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]:
+def nominal_fits(design: Design, children: Sequence[Variable], tolerance: float) -> Fits:
     """P(Y = y) ∝ exp(a_y + f_y(parents)). The children have equally many labels."""
     levels, targets = np.array([child.levels for child in children]), design.targets
     count, labels = len(children), targets.shape[1] + 1
@@ -83,9 +76,9 @@ def nominal_fits(design: Design, children: Sequence[Variable]) -> Iterator[Fits]
     precision = np.column_stack([np.full(count, 1e-3), effects.precision]).repeat(labels, axis=1)
     start = np.zeros(precision.shape)
     start[:, :labels] = np.log(chosen.mean(axis=2))
-    best = ascend(batch, start, start, np.full(count, -np.inf), TOLERANCE, precision=precision)
+    best = ascend(batch, start, start, np.full(count, -np.inf), tolerance, precision=precision)
     deviance, penalty = _laplace(best, precision[:, labels:])
-    yield Fits(
+    return Fits(
         deviance,
         penalty + effects.choice,
         lambda _: "multinomial",
@@ -108,7 +101,9 @@ def table_fits(variables: Sequence[Variable], families: Sequence[Family | None])
             index = cell * len(margin) + levels
             counts = np.bincount(index, minlength=(cell.max() + 1) * len(margin)).reshape(-1, len(margin))
             totals = counts.sum(axis=1)
-            evidence = _log_rising(CONCENTRATIONS[:, None] * margin, counts) - _log_rising(CONCENTRATIONS[:, None], totals[:, None])
+            evidence = _log_rising(CONCENTRATIONS[:, None] * margin, counts) - _log_rising(
+                CONCENTRATIONS[:, None], totals[:, None]
+            )
             weight = CONCENTRATIONS[evidence.argmax()]
             row, level = counts.nonzero()
             seen = np.log((counts[row, level] + weight * margin[level]) / (totals[row] + weight))
@@ -135,9 +130,9 @@ def _log_rising(priors: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return (gammaln(priors[:, column] + count) - gammaln(priors)[:, column]) @ tally[tally > 0]
 
 
-def _cumulative(effects: Effects, levels: np.ndarray, used: np.ndarray) -> Fits:
+def _cumulative(effects: Effects, levels: np.ndarray, used: np.ndarray, tolerance: float) -> Fits:
     rows = _Rows(effects.values, levels, used.ravel().astype(float), int(levels.max()) + 1)
-    best = maximise(rows, LINKS["probit"], TOLERANCE, effects.precision)
+    best = maximise(rows, LINKS["probit"], tolerance, effects.precision)
     deviance, penalty = _laplace(best, effects.precision)
 
     def row_deviances(k: int) -> np.ndarray:

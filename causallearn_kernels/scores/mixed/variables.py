@@ -14,23 +14,28 @@ Role = Literal["continuous", "ordinal", "nominal", "constant"]
 
 # A continuous parent brings rows^FUNCTION_GROWTH functions. More follow finer curves, at a cost in their square.
 FUNCTION_GROWTH, MAX_FUNCTIONS = 0.285, 13
+# A value that holds this share of the rows gets a function of its own.
+MASS_SHARE = 0.1
+# The raw scale is dropped if nine tenths of the rows lie within this many standard deviations.
+LEAST_BULK = 0.1
 # A nominal parent brings a contrast for each of its most frequent labels.
 MAX_CONTRASTS = 250
 # A child has no density if two rows tie with this chance, as for a count or a mass at zero. It is modelled by levels.
 TIE_CHANCE = 0.04
 # Such a child's rarer values are merged with their neighbours, and a nominal child's rarer labels with each other.
-MAX_LEVELS, MAX_LABELS = 24, 12
+MAX_LEVELS, MAX_LABELS = 24, 16
 
 
 class Variable:
     """A complete column. Every array has one column for each row of the table.
 
     `functions` are orthonormal and centred: first `trends` straight ones, then ever rougher curves. `targets` are the
-    standardised values for least squares, and `levels` the child's levels unless its role is continuous.
+    standardised values for least squares: a continuous child's scales, a nominal one's contrasts, or an ordinal one's
+    normal scores, what its lowest level adds to those, and the two parts of a hurdle. Only a discrete column has `codes`.
     """
 
     def __init__(self, values: np.ndarray, kind: Kind) -> None:
-        if np.ptp(values) == 0:
+        if values.min() == values.max():
             self.role: Role = "constant"
             self.functions, self.trends, self.codes = np.zeros((1, len(values)), np.float32), 1, None
             return
@@ -44,14 +49,17 @@ class Variable:
             self.targets = _orthonormal(self.levels == np.arange(self.levels.max())[:, None])
             return
 
-        count = min(MAX_FUNCTIONS, int(rows**FUNCTION_GROWTH)) if kind == "continuous" else MAX_LEVELS
-        straight = column.scales if kind == "continuous" else column.leading(1)
-        mass = [column.codes == column.shares.argmax()] if column.shares.max() ** 2 > TIE_CHANCE / 4 else []
-        curves = [*mass] * (kind == "continuous") + [*column.leading(count)[1:]]
-        self.functions, self.trends = _orthonormal(np.array([*straight, *curves])), len(_orthonormal(straight))
+        if kind == "continuous":
+            # Beside a wild outlier, the other raw values are alike in single precision.
+            straight = column.scales[: 1 + (np.ptp(np.quantile(column.scales[-1], [0.05, 0.95])) > LEAST_BULK)]
+            mass = [column.codes == column.shares.argmax()] * bool(column.shares.max() > MASS_SHARE)
+            curves = [*mass, *column.leading(min(MAX_FUNCTIONS, int(rows**FUNCTION_GROWTH)))[1:]]
+            self.functions, self.trends = _orthonormal(np.array([*straight, *curves])), len(_orthonormal(straight))
+        else:
+            self.functions, self.trends = column.leading(MAX_LABELS - 1), 1
         if kind == "continuous" and column.shares @ column.shares < TIE_CHANCE + 1 / rows:
             self.role = "continuous"
-            self.targets = _without_ties(column)
+            self.targets = _without_ties(column, straight)
         else:
             self.role = "ordinal"
             self.levels = merged_levels(column.shares, MAX_LEVELS)[column.codes]
@@ -59,14 +67,19 @@ class Variable:
             if self.levels.max() > 1:
                 above, lowest = np.zeros(rows), self.levels == 0
                 above[~lowest] = normal_scores(self.levels[~lowest] - 1)
-                self.targets = np.vstack([self.targets, standardise(lowest * 1.0), standardise(above)]).astype(
-                    np.float32
-                )
+                parts = standardise(lowest * 1.0), standardise(above)
+                self.targets = np.vstack([self.targets, *parts]).astype(np.float32)
 
     @cached_property
     def has_no_order(self) -> bool:
         """Whether it is nominal or yes/no, so that a free table is a likely model for it."""
         return self.codes is not None and (self.role == "nominal" or self.codes.max() == 1)
+
+    @cached_property
+    def unordered(self) -> "Variable | None":
+        """The same column as a nominal one, if it is ordinal: numbers are often mere codes."""
+        ordered = self.role == "ordinal" and self.codes is not None and 2 <= self.codes.max() < MAX_LABELS
+        return Variable(self.levels.astype(float), "nominal") if ordered else None
 
 
 def normal_scores(levels: np.ndarray) -> np.ndarray:
@@ -87,17 +100,17 @@ def _orthonormal(functions: np.ndarray) -> np.ndarray:
     return kept.astype(np.float32)
 
 
-def _without_ties(column: Expansion) -> np.ndarray:
+def _without_ties(column: Expansion, scales: np.ndarray) -> np.ndarray:
     """The column's scales, with rounded values spread at random over the interval that each stands for."""
     first = np.unique(column.codes, return_index=True)[1]
     tied = column.shares[column.codes] > 1.5 / len(column.codes)
     offset = tied * (np.random.default_rng(first[:8]).random(len(tied)) - 0.5)
-    scales = []
-    for scale in column.scales.astype(float):
+    spread = []
+    for scale in scales.astype(float):
         gaps = np.diff(scale[first])
         nearest = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))
-        scales.append(standardise(scale + offset * nearest[column.codes]))
-    return np.array(scales)
+        spread.append(standardise(scale + offset * nearest[column.codes]))
+    return np.array(spread)
 
 
 def merged_levels(shares: np.ndarray, most: int) -> np.ndarray:

@@ -107,7 +107,9 @@ class Families:
         new = [family for family in dict.fromkeys(families) if family not in self.explored]
         self.evaluate(new)
         candidates = [
-            members(~self.required[child] & (self.allowed[child] if parents.bit_count() < self.max_parents else parents))
+            members(
+                ~self.required[child] & (self.allowed[child] if parents.bit_count() < self.max_parents else parents)
+            )
             for child, parents in new
         ]
         toggles = self.score.promising([(child, members(parents)) for child, parents in new], candidates)

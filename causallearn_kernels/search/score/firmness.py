@@ -20,17 +20,17 @@ from causallearn_kernels.search.score.families import Families, members, parent_
 from causallearn_kernels.search.score.greedy import greedy_search
 from causallearn_kernels.search.score.order_search import Champion, Rival, first_guess, order_search
 
-# The least lead in cost. 6 is "strong" evidence on the scale of BIC.
+# The least lead in cost, of an edge over its absence and of one fit over another. On the scale of BIC, 6 is "strong".
 LEAST_LEAD = 6.0
-# The least lead in deviance for each row, if fit is to decide.
+# A lead in fit takes this much deviance for each row, and so many standard errors: one-sided 1% if the rival implies
+# the same independences, and 2.5% if it does not.
 LEAST_LEAD_PER_ROW = 0.02
-# Standard errors for a lead in fit: one-sided 1% if the rival implies the same independences, and 5% if it does not.
-EQUIVALENT_ERRORS, OTHER_ERRORS = 2.33, 1.645
-# A rival with other independences may also lose by less, as to a weak collider. If the best DAG is right, the lead
-# is then a quarter of its own variance, whatever the rows. It has to reach this share of that, and so many errors.
-SHARE_IF_RIGHT, COLLIDER_ERRORS = 0.6, 2.0
-# Paths that cancel can fake a collider, and each further edge at an arrow's ends adds paths. So it raises the least lead.
-LEAD_PER_NEIGHBOUR = 2.5
+EQUIVALENT_ERRORS, OTHER_ERRORS = 2.33, 1.96
+# A rival with other independences may also lose by less: by a needless edge, or to a weak collider. If the best DAG is
+# right, such a lead is at least a quarter of its own variance, whatever the rows. It has to reach this share of that.
+SHARE_IF_RIGHT, COLLIDER_ERRORS = 0.6, 1.645
+# Paths that cancel can fake a collider, and each further edge at an arrow's ends adds paths. So each asks this much.
+LEAD_PER_NEIGHBOUR = 3.0
 
 
 class Verdict(NamedTuple):
@@ -49,9 +49,10 @@ class Verdict(NamedTuple):
 def beats(lead: Lead, equivalent: bool, neighbours: int = 0) -> bool:
     """Whether this lead over a rival, Markov `equivalent` or not, settles an arrow with so many `neighbours`."""
     errors = EQUIVALENT_ERRORS if equivalent else OTHER_ERRORS
-    by_fit = min(lead.cost, lead.deviance) >= max(LEAST_LEAD_PER_ROW * lead.rows, errors * lead.error)
-    by_independence = lead.cost >= max(COLLIDER_ERRORS * lead.error, SHARE_IF_RIGHT * lead.error**2 / 4, LEAST_LEAD + LEAD_PER_NEIGHBOUR * (neighbours - 1))
-    return lead.cost >= LEAST_LEAD and (by_fit or (by_independence and not equivalent))
+    if min(lead.cost, lead.deviance) >= max(LEAST_LEAD, LEAST_LEAD_PER_ROW * lead.rows, errors * lead.error):
+        return True
+    needs = COLLIDER_ERRORS * lead.error, SHARE_IF_RIGHT * lead.error**2 / 4, LEAD_PER_NEIGHBOUR * max(neighbours, 1)
+    return not equivalent and lead.cost >= max(needs)
 
 
 def judge_arrows(families: Families, champion: Champion) -> Verdict:
@@ -85,7 +86,9 @@ def judge_arrows(families: Families, champion: Champion) -> Verdict:
 
 def firm_arrows(families: Families) -> Verdict:
     """The verdict on the score's own best DAG."""
-    return judge_arrows(families, order_search(families, greedy_search(families, first_guess(families, to_dag(families.required)))))
+    return judge_arrows(
+        families, order_search(families, greedy_search(families, first_guess(families, to_dag(families.required))))
+    )
 
 
 def judge_pairs(score: LocalScore, pairs: Sequence[tuple[int, int, tuple[int, ...]]]) -> list[int]:

@@ -18,10 +18,10 @@ from causallearn_kernels.scores.mixed.design import FLOOR, Design
 from causallearn_kernels.scores.mixed.fits import Fits
 from causallearn_kernels.scores.newton import ascend, diagonal
 
-# There are rows^PIECE_GROWTH pieces, each of which pays this penalty.
+# There are rows^PIECE_GROWTH pieces.
 PIECE_GROWTH, MAX_PIECES = 0.31, 16
-PIECE_PENALTY = 3.0
-WARP_PENALTY = 4.0
+# What the warp, a changing spread, a fitted function and each of its knots pay. Normal data then seldom gets one.
+WARP_PENALTY, SPREAD_PENALTY, BENDING_PENALTY, KNOT_PENALTY = 4.0, 3.0, 9.0, 2.0
 # The fitted spread stays above this share of its mean, since a sum of functions can dip below zero.
 LEAST_SPREAD = 0.2
 TOLERANCE = 1.0
@@ -83,7 +83,7 @@ def continuous_fits(design: Design, children: Sequence[Scales]) -> Fits:
 
     jacobian = np.array([child.jacobians for child in children])
     jacobian = np.column_stack([jacobian, jacobian[:, 0] + log_slopes @ counts])
-    bending = PIECE_PENALTY * (len(counts) - 1)
+    bending = BENDING_PENALTY + KNOT_PENALTY * (len(counts) - 1)
     penalty = np.column_stack([location.penalty, bent.penalty + bending]) + (
         [WARP_PENALTY, 0, WARP_PENALTY] if fixed > 1 else 0
     )
@@ -128,10 +128,11 @@ def _divided_by_spread(design: Design, residuals: np.ndarray) -> tuple[np.ndarra
     spread = np.maximum(sizes - fit.residuals, LEAST_SPREAD)
     divided, floor = residuals / spread, FLOOR * design.rows
     constant, changing = np.vecdot(residuals, residuals) + floor, np.vecdot(divided, divided) + floor
-    pays = design.rows * np.log(changing / constant) + 2 * np.log(spread).sum(axis=2) + fit.penalty < -1
+    penalty = fit.penalty + SPREAD_PENALTY
+    pays = design.rows * np.log(changing / constant) + 2 * np.log(spread).sum(axis=2) + penalty < 0
     spread[~pays] = 1
     spread *= np.sqrt(np.where(pays, changing, constant) / design.rows)[..., None]
-    return residuals / spread, spread, fit.penalty * pays
+    return residuals / spread, spread, penalty * pays
 
 
 @dataclass(frozen=True)

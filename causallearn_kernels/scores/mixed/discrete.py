@@ -124,7 +124,7 @@ def _cells(codes: Sequence[np.ndarray], rows: int) -> np.ndarray:
 
 
 def _log_rising(priors: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Σ log Γ(prior + count) / Γ(prior) over a table, for each row of priors. Most counts repeat, so they are tallied."""
+    """Σ log Γ(prior + count) / Γ(prior) over a table, for each row of priors. Equal counts are taken together."""
     tally = np.bincount((counts * counts.shape[1] + np.arange(counts.shape[1])).ravel())
     count, column = np.divmod(np.flatnonzero(tally), counts.shape[1])
     return (gammaln(priors[:, column] + count) - gammaln(priors)[:, column]) @ tally[tally > 0]

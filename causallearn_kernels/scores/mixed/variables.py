@@ -29,9 +29,9 @@ MAX_LEVELS, MAX_LABELS = 24, 16
 class Variable:
     """A complete column. Every array has one column for each row of the table.
 
-    `functions` are orthonormal and centred: first `trends` straight ones, then ever rougher curves. `targets` are the
-    standardised values for least squares: a continuous child's scales, a nominal one's contrasts, or an ordinal one's
-    normal scores, what its lowest level adds to those, and the two parts of a hurdle. Only a discrete column has `codes`.
+    `functions` are orthonormal and centred: first `trends` straight ones, then ever rougher curves. Only a discrete
+    column has `codes`. `targets` are what least squares fits of it as a child: a continuous one's scales, a nominal
+    one's contrasts, or an ordinal one's normal scores, what its lowest level adds to those, and a hurdle's two parts.
     """
 
     def __init__(self, values: np.ndarray, kind: Kind) -> None:

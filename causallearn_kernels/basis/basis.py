@@ -1,25 +1,21 @@
 """The functions of a conditioning set on which X and Y are regressed."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from causallearn_kernels.basis.expansion import Expansion, bump_count
+from causallearn_kernels.basis.expansion import SMOOTH_FUNCTIONS, Expansion, bump_count
 from causallearn_kernels.basis.interactions import interactions
 from causallearn_kernels.basis.tuning import TUNING, Tuning
 
 # Continuous columns share this many functions. Memory grows with its square, and time with its cube.
 MAX_OWN_FUNCTIONS = 1500
-# The number of products stops growing at this many rows.
-PRODUCT_ROWS = 5400
 # A regression stops at the last tier that explains more than noise. They hold the constant, the trends and nominal
 # contrasts, the curves of order 2 and 3, the smoother and the rougher of the other functions, and so of the products.
 CONSTANT, TRENDS, CURVES, DETAIL, ADDITIVE, SMOOTH_PRODUCTS, PRODUCTS = TIERS = range(7)
 SMOOTHER_SHARE = 0.4
-# Dependence may change with Z along at most this many functions, clipped so that no row dominates.
-MAX_MODIFIERS = 16
-MODIFIER_CLIP = 2.0
 # A basis of more entries than this is never held whole, but computed in blocks of rows each time.
 MAX_KEPT_ENTRIES = 2**24
 BLOCK_ENTRIES = 2**20
@@ -28,44 +24,44 @@ BLOCK_ENTRIES = 2**20
 class Basis:
     """A constant, each column's own functions, and their smoothest products. Matrices are functions x rows.
 
-    `order` sorts the functions by tier. In that order, row t of `in_tier` marks tier t,
-    and row t of `within_tier` the tiers up to t.
+    The functions come tier after tier. Row t of `in_tier` marks those of tier t, and of `within_tier` those up to it.
     """
 
     def __init__(self, columns: Sequence[Expansion], rows: int, tuning: Tuning = TUNING) -> None:
         self.columns, self.rows = columns, rows
         detail = bump_count(rows) * (1 if len(columns) == 1 else tuning.shared_detail)
+        detail = min(detail, max(tuning.own_functions / max(1, len(columns)), SMOOTH_FUNCTIONS + 2))
         room = MAX_OWN_FUNCTIONS // max(1, len(columns))
         detail = max(1, int(min(detail, room, tuning.own_share * rows / max(1, len(columns)))))
         self._counts = [
             len(c.lookup[0] if c.discrete else c.lookup[0][: room if c.saturated else detail]) for c in columns
         ]
-        tiers, smooth = [CONSTANT], [0]
+        tiers, smooth, starts = [CONSTANT], [0], (0, 1, 3, max(3, SMOOTHER_SHARE * detail))
         for column, count in zip(columns, self._counts, strict=True):
             smooth += range(len(tiers), len(tiers) + min(count, len(column.orders)))
-            starts = (1, 3, SMOOTHER_SHARE * detail)
-            tiers += [TRENDS + (not column.nominal and sum(k >= start for start in starts)) for k in range(count)]
+            tiers += [TRENDS if column.nominal else bisect(starts, k) for k in range(count)]
             tiers += [TRENDS] * len(column.lookup[2])
+        self._places = np.argsort(np.argsort(tiers, kind="stable"))
 
         continuous = sum(not column.discrete for column in columns)
         # Discrete columns need fewer products, since their strata catch what these miss.
         dimensions = max(continuous, min(len(columns), 3)) if continuous else 2
-        budget = min(tuning.products * (dimensions - 1) * min(rows, PRODUCT_ROWS) ** 0.5, tuning.max_products)
+        budget = min(tuning.products * (dimensions - 1) * rows**0.5, tuning.max_products)
         orders = tuple(c.orders[:count] for c, count in zip(columns, self._counts, strict=True))
         factors, _ = interactions(orders, max(0, int(min(budget, tuning.basis_share * rows - len(tiers)))))
-        self._factors = np.array(smooth)[factors].tolist()
+        self._factors = self._places[smooth][factors].tolist()
         tiers += [SMOOTH_PRODUCTS + (k >= SMOOTHER_SHARE * len(factors)) for k in range(len(factors))]
 
         self.size = len(tiers)
-        self.order = np.argsort(tiers, kind="stable")
         self.in_tier = (np.sort(tiers) == np.array(TIERS)[:, None]).astype(np.float32)
         self.within_tier = self.in_tier.cumsum(axis=0)
+        self.tier_ends = np.bincount(tiers, minlength=len(TIERS)).cumsum().tolist()
         self._kept = self._compute(slice(None)) if self.size * rows <= MAX_KEPT_ENTRIES else None
 
     @property
     def nbytes(self) -> int:
         kept = 0 if self._kept is None else self._kept.nbytes
-        return kept + 8 * self.size**2 + 4 * (MAX_MODIFIERS + 3) * self.rows + sum(c.nbytes for c in self.columns)
+        return kept + 8 * self.size**2 + sum(c.nbytes for c in self.columns)
 
     def at(self, rows: slice | np.ndarray) -> np.ndarray:
         """The basis at some rows."""
@@ -77,8 +73,8 @@ class Basis:
         matrix[0] = start = 1
         for column, own in zip(self.columns, self._counts, strict=True):
             table, codes, lost = column.lookup
-            table[:own].take(codes[rows], axis=1, out=matrix[start : start + own], mode="clip")
-            matrix[start + own : start + own + len(lost)] = lost[:, rows]
+            matrix[self._places[start : start + own]] = table[:own].take(codes[rows], axis=1)
+            matrix[self._places[start + own : start + own + len(lost)]] = lost[:, rows]
             start += own + len(lost)
         functions = list(matrix)
         for product, (first, second, *others) in zip(functions[start:], self._factors, strict=True):
@@ -87,25 +83,20 @@ class Basis:
                 product *= functions[factor]
         return matrix
 
-    def blocks(self) -> Iterator[tuple[slice, np.ndarray, bool]]:
-        """The whole basis, in blocks of rows."""
-        step = self.rows if self._kept is not None else max(1024, BLOCK_ENTRIES // self.size)
+    def blocks(self) -> Iterator[tuple[slice | None, np.ndarray]]:
+        """The whole basis, in blocks of rows. None stands for all rows."""
+        if self._kept is not None:
+            yield None, self._kept
+            return
+        step = max(1024, BLOCK_ENTRIES // self.size)
         for start in range(0, self.rows, step):
             rows = slice(start, start + step)
-            yield rows, self.at(rows), step >= self.rows
+            yield rows, self.at(rows)
 
     @cached_property
     def gram(self) -> np.ndarray:
         """Inner products of the functions over all rows."""
         total = np.zeros((self.size, self.size))
-        for _, block, _ in self.blocks():
+        for _, block in self.blocks():
             total += block @ block.T
         return total
-
-    @cached_property
-    def modifiers(self) -> np.ndarray:
-        """The smoothest functions of each column: the features ζ(Z)."""
-        highest = 2 if len(self.columns) == 1 else 1
-        each = max(1, MAX_MODIFIERS // len(self.columns))
-        functions = [c.leading(sum(order <= highest for order in c.orders[:each])) for c in self.columns]
-        return np.concatenate(functions)[:MAX_MODIFIERS].clip(-MODIFIER_CLIP, MODIFIER_CLIP)

@@ -119,7 +119,8 @@ class Expansion:
         eigenfunctions = [np.exp(-0.5 * (x / ENVELOPE) ** 2)]
         for _ in range(SMOOTH_FUNCTIONS - 2):
             eigenfunctions.append(eigenfunctions[-1] * x)
-        smooth = np.array([np.ones(len(x)), x, *eigenfunctions, *scales[1:]])
+        # The square follows a curve into the tails, where the envelope and the bumps give out.
+        smooth = np.array([np.ones(len(x)), x, *eigenfunctions, *scales[1:], x * x])
         return smooth[:levels]
 
 

@@ -22,7 +22,7 @@ Functions: TypeAlias = np.ndarray | sparse.csr_array
 def whitener(gram: np.ndarray, ridge: np.ndarray) -> np.ndarray:
     """The inverse Cholesky factor of gram + diag(ridge). It orthonormalises functions in their order."""
     while True:
-        factor, failed = lapack.dpotrf(gram + np.diag(ridge), lower=True, overwrite_a=True)
+        factor, failed = lapack.dpotrf((gram + np.diag(ridge)).T, lower=True, overwrite_a=True)
         if not failed:
             return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
         ridge = 10 * ridge  # Rounding has made a singular matrix slightly indefinite.
@@ -44,8 +44,8 @@ class Regression:
     ) -> None:
         self.basis, self.complete, self._ridge, self.absorbed = basis, complete, ridge, absorbed
         self.rows = basis.rows if complete is None else int(np.count_nonzero(complete))
-        gram, order, df = basis.gram, basis.order, 0.0
-        penalty = (ridge or RIDGE) * (gram.diagonal()[order] + 1)
+        gram, df = basis.gram, 0.0
+        penalty = (ridge or RIDGE) * (gram.diagonal() + 1)
         if complete is not None:
             dropped = np.flatnonzero(~complete)
             for start in range(0, len(dropped), 4096):
@@ -61,24 +61,23 @@ class Regression:
             size = inner.diagonal() + 1e-9
             solver = splu((inner + sparse.diags_array(1e-8 * size)).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
             df += np.count_nonzero(solver.U.diagonal()[solver.perm_c] > 1e-4 * (size + 1e-3))
-            crossed = self.crossed(stacked)
+            crossed = self._crossed(stacked)
             gram, self._local = gram - crossed.T @ solver.solve(crossed), (stacked, solver)
         if smooth := [functions for functions in absorbed if not sparse.issparse(functions)]:
             stacked = np.concatenate(smooth)
-            orthonormal = self.orthonormalised(self.prepare(stacked), np.vecdot(stacked, stacked))
-            crossed = self.crossed(orthonormal).astype(float)
+            orthonormal = _orthonormalised(self.prepare(stacked), np.vecdot(stacked, stacked))
+            crossed = self._crossed(orthonormal).astype(float)
             gram, self._smooth, df = gram - crossed.T @ crossed, orthonormal, df + len(orthonormal)
 
-        inverse = whitener(gram.take(order, axis=0).take(order, axis=1), penalty)
+        inverse = whitener(gram, penalty)
         # Degrees of freedom up to the end of each tier. Collinear functions count for nothing.
         self.df = df + basis.within_tier @ (1 - (inverse * inverse) @ penalty)
         self.spare_rows = self.rows - float(self.df[-1])
-        self.whiten = np.empty(inverse.shape, np.float32)
-        self.whiten[:, order] = inverse
+        self._whiten = inverse.astype(np.float32)
 
     @property
     def nbytes(self) -> int:
-        return self.basis.nbytes + self.whiten.nbytes
+        return self.basis.nbytes + self._whiten.nbytes
 
     def absorbing(self, functions: Sequence[Functions]) -> "Regression":
         """The regression on these functions too."""
@@ -97,30 +96,20 @@ class Regression:
             targets = targets - (targets @ self._smooth.T) @ self._smooth
         return targets
 
-    @staticmethod
-    def orthonormalised(functions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """Orthonormal functions with the same span, but for directions that are mere rounding at these `sizes`."""
-        scaled = functions / np.sqrt(sizes[:, None] + 1e-9, dtype=float)
-        variances, directions = np.linalg.eigh(scaled @ scaled.T)
-        kept = variances > 1e-7
-        return ((directions[:, kept] / np.sqrt(variances[kept])).T @ scaled).astype(np.float32)
-
-    def crossed(self, targets: Functions) -> np.ndarray:
-        """The inner products of the targets with the functions of the basis."""
-        parts = ((targets if whole else targets[..., rows]) @ block.T for rows, block, whole in self.basis.blocks())
-        return reduce(np.add, parts)
-
-    def coordinates(self, targets: Functions) -> np.ndarray:
-        return self.crossed(targets) @ self.whiten.T
+    def coordinates(self, targets: Functions, tier: int = -1) -> np.ndarray:
+        """The coordinates up to the end of a tier."""
+        end = self.basis.tier_ends[tier]
+        return self._crossed(targets, end) @ self._whiten[:end, :end].T
 
     def fitted(self, coordinates: np.ndarray) -> np.ndarray:
-        """The functions with these coordinates."""
-        weights = coordinates @ self.whiten
-        parts = [weights @ block for _, block, _ in self.basis.blocks()]
+        """The functions with these leading coordinates."""
+        end = coordinates.shape[-1]
+        weights = coordinates @ self._whiten[:end, :end]
+        parts = [weights @ block[:end] for _, block in self.basis.blocks()]
         return self.prepare(parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1))
 
     def residuals(self, targets: np.ndarray, tier: int = -1) -> np.ndarray:
-        return targets - self.fitted(self.coordinates(targets) * self.basis.within_tier[tier])
+        return targets - self.fitted(self.coordinates(targets, tier))
 
     def choose_tiers(self, targets: np.ndarray, coordinates: np.ndarray, margin: float) -> np.ndarray:
         """For each target, the last tier worth fitting: each must explain a chi-square's worth of the noise,
@@ -132,5 +121,18 @@ class Regression:
 
     @cached_property
     def _deviations(self) -> np.ndarray:
-        added = np.maximum(np.diff(self.df, prepend=self.df[0]), 0)
-        return np.cumsum(np.sqrt(2 * added * (1 + added / self.spare_rows)))
+        added = np.maximum(self.df[1:] - self.df[:-1], 0)
+        return np.sqrt([0, *(2 * added * (1 + added / self.spare_rows))]).cumsum()
+
+    def _crossed(self, targets: Functions, end: int | None = None) -> np.ndarray:
+        """The inner products of the targets with the leading functions of the basis."""
+        blocks = self.basis.blocks()
+        return reduce(np.add, ((targets[..., rows] if rows else targets) @ block[:end].T for rows, block in blocks))
+
+
+def _orthonormalised(functions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Orthonormal functions with the same span, but for directions that are mere rounding at these `sizes`."""
+    scaled = functions / np.sqrt(sizes[:, None] + 1e-9, dtype=float)
+    variances, directions = np.linalg.eigh(scaled @ scaled.T)
+    kept = variances > 1e-7
+    return ((directions[:, kept] / np.sqrt(variances[kept])).T @ scaled).astype(np.float32)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 class Tuning:
     # The basis of Z. More functions leave less confounding behind, and cost time.
     shared_detail: float = 0.78  # Beside other columns, one brings this share of the functions that it brings alone.
-    products: float = 1.5  # Products of functions, per further column and root of the rows.
-    max_products: int = 440
+    own_functions: int = 150  # Continuous columns share about this many, though each keeps its smooth ones.
+    products: float = 1.0  # Products of functions, per further column and root of the rows.
+    max_products: int = 240
     own_share: float = 0.35  # Of the rows, the most that the columns' own functions may use up...
     basis_share: float = 0.5  # ...and the whole basis.
 
@@ -19,7 +20,7 @@ class Tuning:
     tier_margin: float = 1.0  # Standard deviations by which a tier must explain more than noise would.
     refinement_margin: float = 2.5  # The same for a refinement.
     tolerated_bias: float = 0.5  # In a t-statistic. Slopes by group are fitted if leaving them could add more.
-    refine_below: float = 0.2  # A larger p-value stands without refinement.
+    refine_below: float = 0.1  # A larger p-value stands without refinement.
     neighbour_share: float = 0.25  # In a search, so does a tiny one if neighbours in Z show less of it than this.
     rounds: int = 8
     groups: bool = True
@@ -37,9 +38,10 @@ class Tuning:
     # Shares of the level, relative to the product of the two first features.
     order_shares: tuple[float, ...] = (1.0, 0.22, 0.05, 0.03, 0.025, 0.015, 0.015, 0.01)
     direct_share: float = 0.025  # For each feature of the variable itself.
-    modifier_share: float = 0.15  # For all products with a function of Z.
+    modifier_shares: tuple[float, float] = (0.18, 0.07)  # For all products with a trend of Z, and with a curve.
     table_share: float = 0.9  # For the sum over all contrasts, and again for the sum within exact strata.
-    cell_share: float = 0.15  # For the sum within cells of continuous Z.
+    strata_share: float = 0.3  # For the sum within strata, if anything is continuous.
+    code_share: float = 0.6  # For the sum over numbers read as labels.
     beside_table: float = 0.3  # Single products keep this much of their shares where there is such a sum.
 
     # The null distributions.

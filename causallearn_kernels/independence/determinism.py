@@ -1,7 +1,6 @@
 """Whether a column is an exact function of others. A test would then compare rounding errors."""
 
 import numpy as np
-import pandas as pd
 
 from causallearn_kernels.basis.warp import standardise
 from causallearn_kernels.data.table import Table
@@ -36,9 +35,11 @@ def _numbers(table: Table, column: int) -> np.ndarray:
 
 
 def _is_lookup(x: np.ndarray, z: np.ndarray) -> bool:
+    if not z.size:
+        return False
     cell = cells(z[:, :0], z)
     first = np.unique(cell, return_index=True)[1]
-    return z.shape[1] > 0 and len(x) - len(first) >= SPARE_ROWS and bool((x[first][cell] == x).all())
+    return len(x) - len(first) >= SPARE_ROWS and bool((x[first][cell] == x).all())
 
 
 def _is_linear(x: np.ndarray, z: np.ndarray) -> bool:
@@ -54,7 +55,7 @@ def _is_product(x: np.ndarray, z: np.ndarray) -> bool:
 
 
 def _is_monotone(x: np.ndarray, z: np.ndarray) -> bool:
-    if len(x) < MIN_MONOTONE_ROWS or len(x) - pd.Series(x).value_counts().max() < SPARE_ROWS:
+    if len(x) < MIN_MONOTONE_ROWS or len(x) - np.unique_counts(x).counts.max() < SPARE_ROWS:
         return False
     for column in z.T:
         order = np.argsort(column)

@@ -27,11 +27,6 @@ class EarlyStoppingTester:
                 self._screens.append(Tester(table.sample(np.sort(shuffled[:rows])), settings, cache))
                 rows *= GROWTH
 
-    def within(self, rows: int) -> Tester:
-        """The tester of the largest sample that has at most so many rows, or failing that of the smallest."""
-        testers = [*self._screens, self._full]
-        return next((tester for tester in reversed(testers) if tester.table.rows <= rows), testers[0])
-
     def pvalue(self, x: Columns, y: Columns, z: Columns) -> float:
         for screen in self._screens:
             # A pair that a subsample cannot settle on its own is seldom settled there given Z.

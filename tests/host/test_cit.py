@@ -87,7 +87,7 @@ def test_a_small_cache_stays_within_its_bytes_and_changes_nothing(monkeypatch):
     monkeypatch.setattr(early_stopping, "CACHE_BYTES", 100_000)
     test = pc(DATA, 0.05, "hscic", show_progress=False).test
     assert dict(test.pvalue_cache) == dict(expected)
-    assert 0 < sum(kept.nbytes for kept in test.tester.within(500).estimator._cache.values()) <= 100_000
+    assert 0 < sum(kept.nbytes for kept in test.tester._full.estimator._cache.values()) <= 100_000
 
 
 def test_misplaced_options_are_refused():

@@ -25,6 +25,8 @@ EPSILON_SCALE = 1e-3
 BATCH_ENTRIES = 2**20
 # Every entry of F Fᵀ lies within this share of the largest diagonal entry from the true one.
 TOLERANCE = 1e-9
+# Permutations leave out the components of a factor that hold this share of its trace together.
+NEGLECTED = 1e-4
 # Pivots are chosen among so many rows at a time, so that the work goes into matrix products.
 CANDIDATES = 128
 
@@ -86,7 +88,7 @@ def gram_test(table: Table, x: Columns, y: Columns, z: Columns, settings: Settin
         pvalue = _moments_pvalue(observed, _centre(factor_x), weights)
     else:
         cell = cells(kernel_z.points, kernel_z.labels)
-        pvalue = permutation_pvalue(observed, _permuted(factor_x, weights, cell, settings))
+        pvalue = _permutation_pvalue(_leading(factor_x), _leading(weights), cell, settings)
     return float(observed / (n * n * norm)), pvalue
 
 
@@ -111,14 +113,21 @@ def _weights(kernel_y: Kernel, kernel_z: Kernel, epsilon: float | None) -> tuple
     return factorise(diagonal, lambda chosen: (factor[:, chosen].T @ factor) * kernel_z.rows(chosen)), norm
 
 
-def _permuted(factor_x: np.ndarray, weights: np.ndarray, cell: np.ndarray, settings: Settings) -> np.ndarray:
+def _leading(factor: np.ndarray) -> np.ndarray:
+    """The principal components that matter. A permutation test of the statistic from these alone is still exact."""
+    variances, directions = np.linalg.eigh(factor @ factor.T)
+    kept = np.cumsum(variances) >= NEGLECTED * variances.sum()
+    return (directions[:, kept].T @ factor).astype(np.float32)
+
+
+def _permutation_pvalue(factor_x: np.ndarray, weights: np.ndarray, cell: np.ndarray, settings: Settings) -> float:
     rank, n = factor_x.shape
     batch = max(1, BATCH_ENTRIES // (rank * n))
     statistics = []
     for orders in shuffles(cell, settings.permutations, settings.seed, batch):
         crossed = factor_x.take(orders, axis=1).reshape(-1, n) @ weights.T
         statistics.append(np.vecdot(crossed, crossed).reshape(rank, -1).sum(axis=0))
-    return np.concatenate(statistics)
+    return permutation_pvalue(np.square(factor_x @ weights.T).sum(), np.concatenate(statistics))
 
 
 def _moments_pvalue(observed: float, factor_x: np.ndarray, factor_y: np.ndarray) -> float:

@@ -45,8 +45,8 @@ class Axis:
         variances = (squares.take(around[1], axis=1) - squares.take(around[0], axis=1)) / (around[1] - around[0])
         contrasts = np.square((sums.take(edges, axis=1) * weights).sum(axis=1)) / np.maximum(variances, 1)
         target, place = divmod(int(contrasts.argmax()), contrasts.shape[1])
-        # The largest of m chi-squares is near 2 log m. Overlapping windows make m about a quarter of their number.
-        if tuning.steps and contrasts[target, place] > 2 * (np.log(contrasts.size / 4) + margin):
+        # The largest of m chi-squares is near 2 log m. Overlapping windows make m about half their number.
+        if tuning.steps and contrasts[target, place] > 2 * (np.log(contrasts.size / 2) + margin):
             yield self._steps(sums[target], *edges[::2, place])
         means = (np.add.reduceat(contrasts, np.cumsum(counts) - counts, axis=1) / counts).max(axis=0)
         for width, mean in zip(widths, means.tolist(), strict=True):

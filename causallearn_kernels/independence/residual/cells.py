@@ -14,30 +14,22 @@ from causallearn_kernels.independence.residual.residuals import Residuals
 
 # The unbiased statistic needs this many rows in a cell.
 MIN_CELL_ROWS = 4
-# Continuous columns are cut into about this many cells together, but each at least in half.
-CELLS = 6
 # The observed variance is taken from at most so many rows of so many cells, and only if the p-value is below this.
 SANDWICH_ROWS, SANDWICH_CELLS, SANDWICH_BELOW = 2000, 16, 0.1
 
 
 class Cells:
-    """The complete rows, sorted into cells: the levels of the discrete columns, and bins of the continuous ones."""
+    """The complete rows, sorted into cells by their values in some discrete columns."""
 
     def __init__(self, columns: Sequence[Expansion], regression: Regression) -> None:
-        continuous = sum(not column.saturated for column in columns)
-        bins = max(2, round(CELLS ** (1 / len(columns)))) if continuous else 0
-        codes = [
-            c.codes if c.saturated else ((c.shares.cumsum() - c.shares / 2) * bins).astype(int)[c.codes]
-            for c in columns
-        ]
-        cell = combinations_of(codes, regression.basis.rows)
+        cell = combinations_of([column.codes for column in columns], regression.basis.rows)
         sizes = np.bincount(cell, regression.complete).astype(int)
         usable = np.flatnonzero(regression.masked(sizes[cell] >= MIN_CELL_ROWS))
         self.rows = usable[np.argsort(cell[usable].astype(np.min_scalar_type(len(sizes))), kind="stable")]
         self.sizes = sizes[sizes >= MIN_CELL_ROWS]
         self.starts = np.cumsum(self.sizes) - self.sizes
         # Whether Z is constant within each cell, so that the rows are exchangeable there.
-        self.exact = not continuous and len(columns) == len(regression.basis.columns)
+        self.exact = len(columns) == len(regression.basis.columns)
 
     @property
     def nbytes(self) -> int:
@@ -50,6 +42,14 @@ class Cells:
         return list(map(slice, self.starts.tolist(), (self.starts + self.sizes).tolist()))
 
 
+class Contrasts(NamedTuple):
+    """A run of a variable's residual features."""
+
+    residuals: Residuals
+    start: int
+    stop: int
+
+
 class Side(NamedTuple):
     """One variable's features, centred within each cell."""
 
@@ -60,12 +60,12 @@ class Side(NamedTuple):
     typical: np.ndarray  # The length that contributes most.
 
 
-def hsic_pvalue(x: Residuals, y: Residuals, of_x: range, of_y: range, cells: Cells, sandwich: bool) -> float:
+def hsic_pvalue(x: Contrasts, y: Contrasts, cells: Cells, sandwich: bool) -> float:
     """The p-value of the sum over cells, for these features of X and Y.
 
     Under permutations within the cells the sum has mean 0 and the variance below, exactly.
     """
-    a, b, m = _side(x, of_x, cells), _side(y, of_y, cells), cells.sizes
+    a, b, m = _side(x, cells), _side(y, cells), cells.sizes
     diagonal = cells.sums(a.lengths * b.lengths)
     total = _u_product(a.values, b.values, diagonal, a.trace * b.trace, cells).sum()
     variances = 2 * a.norm * b.norm / (m * (m - 3.0))
@@ -76,8 +76,8 @@ def hsic_pvalue(x: Residuals, y: Residuals, of_x: range, of_y: range, cells: Cel
     smooth = 2 * variances @ (variances * (m - 1) / (a.trace * b.trace + 1e-9))
     rare = 2 * variances @ (a.typical * b.typical)
     if not cells.exact:  # The regression ties the rows of a cell to each other, by at most this much.
-        spent = np.minimum.outer(x.df[of_x.start : of_x.stop], y.df[of_y.start : of_y.stop]).mean()
-        total -= diagonal.sum() * max(spent - 1, 0) / (x.rows - spent)
+        spent = np.minimum.outer(*(side.residuals.df[side.start : side.stop] for side in (x, y))).mean()
+        total -= diagonal.sum() * max(spent - 1, 0) / (x.residuals.rows - spent)
     pvalue = chi_square_tail(total, variance, (smooth + rare) / variance**1.5)
     if sandwich and not cells.exact and pvalue < SANDWICH_BELOW:
         largest, slices = np.argsort(m, kind="stable")[-SANDWICH_CELLS:], cells.slices()
@@ -89,9 +89,10 @@ def hsic_pvalue(x: Residuals, y: Residuals, of_x: range, of_y: range, cells: Cel
     return float(pvalue)
 
 
-def _side(residuals: Residuals, features: range, cells: Cells) -> Side:
-    if (key := (features, len(cells.sizes))) not in residuals.derived:
-        values = residuals.values[features.start : features.stop].take(cells.rows, axis=1)
+def _side(contrasts: Contrasts, cells: Cells) -> Side:
+    residuals, start, stop = contrasts
+    if (key := (start, stop, len(cells.sizes))) not in residuals.derived:
+        values = residuals.values[start:stop].take(cells.rows, axis=1)
         values -= (cells.sums(values) / cells.sizes).astype(np.float32).repeat(cells.sizes, axis=1)
         lengths = np.einsum("ai,ai->i", values, values)
         trace, diagonal = cells.sums(lengths), cells.sums(lengths * lengths)

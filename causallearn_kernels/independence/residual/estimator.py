@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
+from math import prod
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from cachetools import LRUCache
 from causallearn_kernels.basis.basis import Basis
 from causallearn_kernels.basis.expansion import Expansion, bump_count
 from causallearn_kernels.basis.regression import Regression
+from causallearn_kernels.data.columns import Kind
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.independence.nulls import cells, permutation_pvalue, shuffles
 from causallearn_kernels.independence.residual.axis import Axis
@@ -19,6 +21,9 @@ from causallearn_kernels.independence.residual.refinement import Refiner
 from causallearn_kernels.independence.residual.residuals import Residuals, residualise
 from causallearn_kernels.independence.residual.statistic import Given, combined_test
 from causallearn_kernels.independence.settings import Columns, Settings
+
+# Numbers may be codes if each pair of values is expected this often, or each value its square beside a continuous one.
+FILLED = 2
 
 Kept = TypeVar("Kept")
 
@@ -75,7 +80,8 @@ class ResidualEstimator:
         """The statistic and its p-value."""
         settings, x, y = self._settings, fit.of_x, fit.of_y
         given = self._kept(("given", fit.z, fit.gaps), lambda: Given(fit.regression))
-        statistic, pvalue = combined_test(x, y, given, settings)
+        labels = self._as_labels(fit) if settings.null == "moments" else None
+        statistic, pvalue = combined_test(x, y, given, settings, labels)
         # What the regressions have missed matters when it is about to be taken for dependence.
         if fit.z and pvalue < settings.tuning.refine_below:
             x, y = self._refined(fit.x, x, fit), self._refined(fit.y, y, fit)
@@ -85,8 +91,28 @@ class ResidualEstimator:
             pvalue = self._permutation_pvalue(pvalue, x, y, given)
         return statistic, pvalue
 
-    def column(self, k: int) -> Expansion:
-        return self._kept(("column", k), lambda: Expansion(self._table.values[:, k], self._table.kinds[k]))
+    def column(self, k: int, kind: Kind | None = None) -> Expansion:
+        kind = kind or self._table.kinds[k]
+        return self._kept(("column", k, kind), lambda: Expansion(self._table.values[:, k], kind))
+
+    def _as_labels(self, fit: Fit) -> tuple[Residuals, Residuals] | None:
+        """X and Y with numbers that may be codes read as labels, if there are any and their table is well filled."""
+        if len(fit.x + fit.y) > 2 or not all(column.discrete for column in fit.regression.basis.columns):
+            return None
+        columns = [self.column(k) for k in fit.x + fit.y]
+        coded = [column.saturated and not column.discrete for column in columns]
+        if not any(coded) or fit.regression.rows * prod(c.shares.min() for c in columns if c.saturated) < FILLED ** (
+            3 - sum(c.saturated for c in columns)
+        ):
+            return None
+
+        def labels(k: int) -> Residuals:
+            return self._kept(
+                ("labels", k, fit.z, fit.gaps),
+                lambda: residualise([self.column(k, "nominal")], fit.regression, self._settings),
+            )
+
+        return labels(*fit.x) if coded[0] else fit.of_x, labels(*fit.y) if coded[1] else fit.of_y
 
     def _refined(self, variable: Columns, residuals: Residuals, fit: Fit) -> Residuals:
         def again(regression: Regression) -> Residuals:
@@ -106,7 +132,7 @@ class ResidualEstimator:
 
     def _permutation_pvalue(self, observed: float, x: Residuals, y: Residuals, given: Given) -> float:
         """The moment-matched p-value serves as the statistic, with X's residuals shuffled within cells of Z."""
-        settings, columns = self._settings, given.columns
+        settings, columns = self._settings, given.regression.basis.columns
         codes = np.array([column.codes for column in columns]).reshape(len(columns), x.rows).T
         discrete = np.array([column.discrete for column in columns], dtype=bool)
         # Shuffling within exact levels keeps the residuals orthogonal to the basis. Otherwise it frees them.

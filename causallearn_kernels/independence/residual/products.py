@@ -1,13 +1,16 @@
 """Generalised covariance tests: is the mean of one product w = r_x r_y ζ(z) zero?"""
 
+from itertools import chain, combinations, islice
+
 import numpy as np
 from scipy.special import erfc
 
-from causallearn_kernels.basis.basis import MODIFIER_CLIP
 from causallearn_kernels.basis.regression import RIDGE, Regression, whitener
 from causallearn_kernels.basis.tuning import Tuning
 from causallearn_kernels.independence.residual.residuals import Residuals
 
+# Dependence may change with Z along at most this many functions, clipped so that no row dominates.
+MAX_MODIFIERS, MODIFIER_CLIP = 16, 2.0
 # Powers are formed for so many rows at a time, which fit the processor's cache.
 BLOCK_ROWS = 8192
 # A fitted variance is at least this share of what constant spreads would give.
@@ -15,10 +18,17 @@ MIN_SPREAD = 0.25
 
 
 class Modifiers:
-    """The features ζ(Z), and their squares and cubes."""
+    """The features ζ(Z): each column's trend or contrasts, then its curve and the products of two trends."""
 
     def __init__(self, regression: Regression) -> None:
-        values = regression.masked(regression.basis.modifiers)
+        columns = regression.basis.columns
+        each = max(1, MAX_MODIFIERS // len(columns))
+        trends = [trend for c in columns for trend in c.leading(c.orders[:each].count(1))][:MAX_MODIFIERS]
+        curves = (c.leading(2)[1] for c in columns if not c.saturated)
+        products = (a.trend * b.trend for a, b in combinations(columns, 2) if not (a.saturated and b.saturated))
+        values = np.array([*islice(chain(trends, curves, products), MAX_MODIFIERS)])
+        values = regression.masked(values.clip(-MODIFIER_CLIP, MODIFIER_CLIP))
+        self.counts = len(trends), len(values) - len(trends)
         self.powers = _powers(values)
         self.variances = self.powers[1].sum(axis=1) / regression.rows
         centred = regression.masked(values - values.sum(axis=1, keepdims=True) / regression.rows)
@@ -37,8 +47,8 @@ def deviance(total: np.ndarray, variance: np.ndarray, jump: np.ndarray) -> np.nd
     return total * total / variance * (2 * ((1 + excess) * np.log1p(excess) - excess) / (excess * excess))
 
 
-def product_deviances(x: Residuals, y: Residuals, z: Modifiers | None, tuning: Tuning) -> np.ndarray:
-    """A chi-square with one degree of freedom for each pair of features, then for the first pair with each modifier."""
+def product_tests(x: Residuals, y: Residuals, z: Modifiers | None, tuning: Tuning) -> tuple[np.ndarray, np.ndarray]:
+    """The deviance and its p-value for each pair of features, then for the first pair with each modifier."""
     rows, sums = x.rows, np.zeros(1)
     for start in range(0, x.values.shape[1], BLOCK_ROWS):
         block = slice(start, start + BLOCK_ROWS)
@@ -68,14 +78,13 @@ def product_deviances(x: Residuals, y: Residuals, z: Modifiers | None, tuning: T
     # A squared correlation cannot exceed 1, which makes its tail lighter than the chi-square's.
     spare = rows / inflation
     found = -(spare - 1.5) * np.log1p(-np.minimum(found / spare, 0.9))
-    if z is None or not tuning.sandwich:
-        return found
-
-    # The moments that the products themselves show, once they are tilted to have mean zero.
-    squares = sums[1] + 1e-9
-    jump = sums[2] / squares
-    tilted = np.maximum(squares - jump * total, 1e-3 * squares)
-    return np.minimum(found, deviance(total, tilted, jump) / inflation)
+    if z is not None and tuning.sandwich:
+        # The moments that the products themselves show, once they are tilted to have mean zero.
+        squares = sums[1] + 1e-9
+        jump = sums[2] / squares
+        tilted = np.maximum(squares - jump * total, 1e-3 * squares)
+        found = np.minimum(found, deviance(total, tilted, jump) / inflation)
+    return found, erfc(np.sqrt(found / 2))
 
 
 def strongest_product(x: Residuals, y: Residuals) -> tuple[np.ndarray, np.ndarray, float]:
@@ -85,10 +94,6 @@ def strongest_product(x: Residuals, y: Residuals) -> tuple[np.ndarray, np.ndarra
     w = x.values[a] * y.values[b]
     squared = float(totals[a, b]) ** 2 / max(float(w @ w), x.rows) * (1 - min(x.df[a], y.df[b]) / x.rows)
     return x.values[a], y.values[b], totals.size * float(erfc((squared / 2) ** 0.5))
-
-
-def chi_square_pvalues(deviances: np.ndarray) -> np.ndarray:
-    return erfc(np.sqrt(deviances / 2))
 
 
 def _spread(residuals: Residuals, z: Modifiers) -> np.ndarray:

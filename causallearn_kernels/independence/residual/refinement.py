@@ -29,7 +29,7 @@ MAX_SLOPES = 8
 # With fewer numeric columns than this, the basis also holds a function of an index that shows no trend.
 MANY_COLUMNS = 4
 # An index is tried with so many smooth functions. It is improved so often, or until it moves by less than SETTLED.
-INDEX_CURVES, INDEX_STEPS, SETTLED = 5, 5, 0.02
+INDEX_CURVES, INDEX_STEPS, SETTLED = 5, 4, 0.05
 # At most so many cycles and indices are fitted.
 MAX_NEW_AXES = 4
 # A refinement leaves at least so many rows for the test.
@@ -161,11 +161,10 @@ class Refiner:
         These are its linear and additive fits and, for a function without a trend, the principal Hessian direction
         (Li, 1992).
         """
-        regression, within_tier = self._regression, self._regression.basis.within_tier
+        regression, ends = self._regression, self._regression.basis.tier_ends
         if len(self._columns) == 1:
             return []
-        fits = regression.fitted(np.concatenate(residuals.fits[:MAX_SEARCHED] * within_tier[[TRENDS, ADDITIVE], None]))
-        fits = fits.reshape(2, -1, regression.basis.rows)
+        fits = np.array([regression.fitted(residuals.fits[:MAX_SEARCHED, : ends[tier]]) for tier in (TRENDS, ADDITIVE)])
         if fits.shape[1] > 2:  # A label's chance follows its lead over the best of the others.
             second, first = np.sort(fits, axis=1)[:, -2:, None].swapaxes(0, 1)
             fits = fits - np.where(fits == first, second, first)
@@ -211,8 +210,9 @@ def _explained_by_curves(
 ) -> np.ndarray:
     """For each residual, the chi-square that a few smooth functions of the index add to its tier."""
     curves = regression.prepare(evaluate(eigenfunctions("gaussian", 1.0)[0][:INDEX_CURVES], _standardised(index)))
-    coordinates = regression.coordinates(curves)
-    grams = curves @ curves.T - (coordinates * regression.basis.within_tier[tiers, None]) @ coordinates.T
+    coordinates = regression.coordinates(curves, tiers.max())
+    in_use = regression.basis.within_tier[tiers, None, : coordinates.shape[1]]
+    grams = curves @ curves.T - (coordinates * in_use) @ coordinates.T
     scores = values @ curves.T
     weights = np.linalg.solve(grams + 1e-3 * len(index) * np.eye(INDEX_CURVES), scores[..., None])[..., 0]
     return np.vecdot(scores, weights) * (1 - regression.df[tiers] / regression.rows)

@@ -63,7 +63,7 @@ def residualise(columns: Sequence[Expansion], regression: Regression, settings: 
     tiers = regression.choose_tiers(features, coordinates, settings.tuning.tier_margin)
     tiers[: len(parts)] = np.maximum(tiers[: len(parts)], [part.tier for part in parts])
     coordinates *= regression.basis.within_tier[tiers]
-    values = features - regression.fitted(coordinates)
+    values = features - regression.fitted(coordinates[:, : regression.basis.tier_ends[tiers.max()]])
     variances = np.vecdot(values, values) / regression.rows
     values *= ((variances > NEGLIGIBLE) / np.sqrt(variances + NEGLIGIBLE))[:, None]
 
@@ -102,7 +102,7 @@ def _centred(column: Expansion, regression: Regression, settings: Settings) -> C
     members = regression.basis.in_tier[: tier + 1]
     together = np.minimum(members.sum(axis=1) / (members @ np.minimum(squares, tuning.shrinkage + 2) + 1e-9), 1)
     fit = coordinates[scale] * (regression.basis.within_tier[tier] - alone * (together @ members))
-    noise = targets[scale] - regression.fitted(fit)
+    noise = targets[scale] - regression.fitted(fit[: regression.basis.tier_ends[tier]])
     features = continuous_features(noise / spread_of(noise, rows), settings)
     if tuning.direct_share:
         features = with_direct_features(features, column.scales[scale], noise, settings)

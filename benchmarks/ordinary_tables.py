@@ -164,6 +164,21 @@ def close_ratings(rng, n):
     return *np.digitize(noisy(rng, 2 * z[:, 0], 0.7), np.arange(-3.5, 4)), np.column_stack([z[:, 0], z[:, 1] > 0])
 
 
+def moderated_mean(rng, n):
+    z = rng.normal(size=(n, 3))
+    return *noisy(rng, z[:, 0] * z[:, 1] + np.tanh(z[:, 1]) * z[:, 2], 0.7), z
+
+
+def sum_of_incomes(rng, n):
+    z = np.exp(rng.normal(size=(n, 3)))
+    return *noisy(rng, z.sum(axis=1), 0.3), z
+
+
+def spending(rng, n):
+    z = rng.normal(size=(n, 2))
+    return *np.maximum(noisy(rng, z.sum(axis=1) - 1), 0), z
+
+
 def few_rows_given_two(rng, n):
     z = rng.normal(size=(n, 2))
     return *noisy(rng, z.sum(axis=1)), z
@@ -174,7 +189,8 @@ NULLS = {
     spread_of_an_index: 1000, school_slopes: 1000, clinic_response: 1000, region_by_trade: 1500, matched_sets: 600,
     tax_brackets: 2000, eligible_window: 1500, two_conditions: 1000, pass_mark: 1000, asked_above_an_age: 1000,
     weekends: 1500, two_cycles: 1500, drift: 1000, rare_by_age: 2000, rare_pair: 1000, rare_labels: 500,
-    labels_by_region: 600, close_ratings: 800, few_rows_given_two: 30,
+    labels_by_region: 600, close_ratings: 800, moderated_mean: 500, sum_of_incomes: 500,
+    spending: 1000, few_rows_given_two: 30,
 }  # fmt: skip
 
 
@@ -238,6 +254,16 @@ def side_effect(rng, n, size):
     return x, rng.random(n) < 0.005 + 0.09 * size * x, None
 
 
+def curved_dose(rng, n, size):
+    z, a, b = rng.normal(size=(3, n))
+    return 2 * z + a, z + b + 0.45 * size * np.cos(z + a / 2) ** 2 * 2, z
+
+
+def reversing_slope(rng, n, size):
+    z, (a, b) = rng.normal(size=(n, 2)), rng.normal(size=(2, n))
+    return z[:, 0] + a, z[:, 1] + b + 0.25 * size * a * z[:, 0] * z[:, 1], z
+
+
 def _table(rng, n, shape, strength, strata=1):
     """Uniform margins within each stratum, with a random pattern of association whose chi-square is `strength`."""
     pattern = rng.normal(size=(strata, *shape))
@@ -285,7 +311,7 @@ EFFECTS = {
     two_groups: (40, pearson), adjusted_ratings: (500, pearson), small_trial: (44, chi_square),
     side_effect: (2500, fisher), coded_table: (300, chi_square), labelled_table: (6000, chi_square),
     table_by_stratum: (1000, chi_square), effect_by_site: (1200, chi_square), group_means: (600, anova),
-    coded_group_means: (300, anova), many_codes: (3000, chi_square),
+    coded_group_means: (300, anova), many_codes: (3000, chi_square), curved_dose: (500,), reversing_slope: (500,),
 }  # fmt: skip
 FEWEST_ROWS = 20
 

@@ -18,7 +18,7 @@ class Tuning:
 
     # Choosing what to regress on. Wider margins add power and false rejections.
     tier_margin: float = 1.0  # Standard deviations by which a tier must explain more than noise would.
-    refinement_margin: float = 2.5  # The same for a refinement.
+    refinement_margin: float = 3.0  # The same for a refinement.
     tolerated_bias: float = 0.5  # In a t-statistic. Slopes by group are fitted if leaving them could add more.
     refine_below: float = 0.1  # A larger p-value stands without refinement.
     neighbour_share: float = 0.25  # In a search, so does a tiny one if neighbours in Z show less of it than this.

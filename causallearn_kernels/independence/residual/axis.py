@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import exp, inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ class Windows(NamedTuple):
 
     widths: list[float]
     counts: np.ndarray  # of contrasts, by width
+    starts: np.ndarray  # of each width among the contrasts
     edges: np.ndarray  # 3 x contrasts: where the windows start, meet and stop
     weights: np.ndarray  # of the cumulative sums at these edges, for a contrast of variance 1
     around: np.ndarray  # 2 x contrasts: where a wider neighbourhood starts and stops
@@ -37,33 +39,33 @@ class Axis:
     def local_functions(self, residuals: np.ndarray, tuning: Tuning) -> Iterator[Functions]:
         """Steps where one contrast stands out, and splines where all those of one width do."""
         rows, margin = len(self.values), tuning.refinement_margin
-        widths, counts, edges, weights, around = self._windows
+        widths, counts, starts, edges, weights, around = self._windows
         ordered = residuals.take(self.order, axis=1)
-        sums, squares = both = np.zeros((2, len(residuals), rows + 1), np.float32)
-        np.cumsum([ordered, ordered * ordered], axis=2, out=both[..., 1:])
-        # Where the noise is larger than on average, so are the contrasts.
-        variances = (squares.take(around[1], axis=1) - squares.take(around[0], axis=1)) / (around[1] - around[0])
-        contrasts = np.square((sums.take(edges, axis=1) * weights).sum(axis=1)) / np.maximum(variances, 1)
-        target, place = divmod(int(contrasts.argmax()), contrasts.shape[1])
+        sums = _cumulated(ordered)
+        contrasts = np.square((sums.take(edges, axis=1) * weights).sum(axis=1))
         # The largest of m chi-squares is near 2 log m. Overlapping windows make m about half their number.
-        if tuning.steps and contrasts[target, place] > 2 * (np.log(contrasts.size / 2) + margin):
+        highest = 2 * (log(contrasts.size / 2) + margin) if tuning.steps else inf
+        highest_means = [exp(margin * (4 * width / (3 * rows)) ** 0.5) if tuning.splines else inf for width in widths]
+
+        def too_rough() -> np.ndarray:
+            return (np.add.reduceat(contrasts, starts, axis=1) > counts * highest_means).any(axis=0)
+
+        if contrasts.max() <= highest and not too_rough().any():
+            return
+        squares = _cumulated(ordered * ordered)  # Where the noise is larger than on average, so are the contrasts.
+        contrasts /= np.maximum((squares[:, around[1]] - squares[:, around[0]]) / (around[1] - around[0]), 1)
+        target, place = divmod(int(contrasts.argmax()), contrasts.shape[1])
+        if contrasts[target, place] > highest:
             yield self._steps(sums[target], *edges[::2, place])
-        means = (np.add.reduceat(contrasts, np.cumsum(counts) - counts, axis=1) / counts).max(axis=0)
-        for width, mean in zip(widths, means.tolist(), strict=True):
-            if tuning.splines and mean > np.exp(margin * (4 * width / (3 * rows)) ** 0.5):
-                yield self._splines(int(min(2.5 * rows / width, rows / 3)))
-                break
+        if (rough := too_rough()).any():
+            yield self._splines(int(min(2.5 * rows / widths[rough.argmax()], rows / 3)))
 
     def phase(self, residuals: np.ndarray, margin: float) -> np.ndarray | None:
         """Each row's phase, from 0 to 1, in the highest peak of the periodogram, if that is more than chance."""
-        points = 2 ** int(np.clip(np.log2(len(self.values)), 8, 15))
-        unit = (self.values - self._sorted[0]) / (self._sorted[-1] - self._sorted[0])
-        grid = (unit * (points - 1) + 0.5).astype(np.intp)
-        heights = np.abs(
-            fft.rfft(np.array([np.bincount(grid, target) for target in residuals], np.float32), 2 * points)
-        )
+        unit, points, grid = self._grid
+        heights = np.abs(fft.rfft([np.bincount(grid, target) for target in residuals], 2 * points))
         target, peak = divmod(int(heights.argmax()), heights.shape[1])
-        if heights[target, peak] ** 2 < len(unit) * (np.log(heights.size) + margin):
+        if heights[target, peak] ** 2 < len(unit) * (log(heights.size) + margin):
             return None
         cycles = peak / 2 * (points - 1) / points
         for step in (0.25, 0.03):  # The vertex of a parabola through three heights
@@ -71,6 +73,13 @@ class Axis:
             left, middle, right = np.abs(waves @ residuals[target])
             cycles += step * np.clip((right - left) / (2 * max(2 * middle - left - right, 1e-9)), -2, 2)
         return (cycles * unit) % 1
+
+    @cached_property
+    def _grid(self) -> tuple[np.ndarray, int, np.ndarray]:
+        """The values scaled to run from 0 to 1, a number of evenly spaced points, and each row's nearest."""
+        unit = (self.values - self._sorted[0]) / (self._sorted[-1] - self._sorted[0])
+        points = 2 ** int(np.clip(np.log2(len(unit)), 8, 15))
+        return unit, points, (unit * (points - 1) + 0.5).astype(np.intp)
 
     @cached_property
     def _windows(self) -> Windows:
@@ -86,7 +95,9 @@ class Axis:
         below, above = np.diff(edges, axis=0).astype(np.float32)
         scale = (below * above > 0) / np.sqrt(below * above * (below + above) + 1e-9)
         around = (edges[1] + int(2 * widest + 20) * np.array([[-1], [1]])).clip(0, rows)
-        return Windows(widths, counts, edges, np.array([above, -below - above, below]) * scale, around)
+        return Windows(
+            widths, counts, counts.cumsum() - counts, edges, np.array([above, -below - above, below]) * scale, around
+        )
 
     def _steps(self, sums: np.ndarray, start: int, stop: int) -> np.ndarray:
         """A step at the best split of this window, and steps at growing distances for a steep rise or a kink."""
@@ -101,3 +112,9 @@ class Axis:
         """Quadratic B-splines with knots at so many quantiles."""
         knots = np.unique(self._sorted[np.linspace(0, len(self.values) - 1, max(count, 2)).astype(int)]).astype(float)
         return BSpline.design_matrix(self.values, np.pad(knots, 2, "edge"), 2).T
+
+
+def _cumulated(values: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(values), values.shape[1] + 1), np.float32)
+    values.cumsum(axis=1, out=sums[:, 1:])
+    return sums

@@ -6,7 +6,7 @@ looks like dependence. Each variable is refined from its own residuals alone, so
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -50,6 +50,7 @@ class Refiner:
     def __init__(self, regression: Regression, axes: list[Axis], tuning: Tuning) -> None:
         self._regression, self._axes, self._tuning = regression, axes, tuning
         self._columns = regression.basis.columns
+        self._many_columns = sum(not column.nominal for column in self._columns) >= MANY_COLUMNS
 
     @property
     def nbytes(self) -> int:
@@ -71,7 +72,7 @@ class Refiner:
         What both have missed is also shared by rows that are neighbours in Z, while a true dependence is not.
         """
         if "orders" not in residuals.derived:
-            residuals.derived["orders"] = [np.argsort(index) for index, _ in self._indices(residuals)]
+            residuals.derived["orders"] = np.argsort(self._indices(residuals))
         enough = self._tuning.neighbour_share * abs(float(x @ y))
         for order in (*self._orders, *residuals.derived["orders"]):
             a, b = x.take(order), y.take(order)
@@ -80,7 +81,7 @@ class Refiner:
         return False
 
     def _propose(
-        self, regression: Regression, residuals: Residuals, indices: list[tuple[np.ndarray, int]], found: list[Axis]
+        self, regression: Regression, residuals: Residuals, indices: np.ndarray, found: list[Axis]
     ) -> list[Functions]:
         """Functions for the first kind of structure that the residuals show. New axes are appended to `found`."""
         tuning, searched = self._tuning, slice(min(max(residuals.contrasts, 2), MAX_SEARCHED))
@@ -98,14 +99,19 @@ class Refiner:
                 found.append(Axis(phase, len(waves)))
                 # The products with the column itself make up for an error in the period.
                 return [np.concatenate([waves, waves[::2] * axis.values])]
-        for index, spent in indices if tuning.single_index and len(found) < MAX_NEW_AXES else ():
-            explained = _explained_by_curves(index, regression, values, tiers)
-            if spent and tiers[0] > ADDITIVE and not found:  # The products hide a function without a trend.
-                curved = _standardised(regression.residuals(_beyond_trends(residuals, 0, regression), ADDITIVE))
-                explained[:1] = _explained_by_curves(index, regression, curved[None], np.array([ADDITIVE]))
-            if explained.max() > spent + INDEX_CURVES + tuning.refinement_margin * (2 * INDEX_CURVES) ** 0.5:
-                target = _beyond_trends(residuals, int(explained.argmax()), regression)
-                index, bumps = self._improved(index, regression, target)
+        if tuning.single_index and len(found) < MAX_NEW_AXES and len(indices):
+            explained = _explained_by_curves(indices, regression, values, tiers)
+            if self._many_columns:
+                if tiers[0] > ADDITIVE and not found:  # The products hide a function without a trend.
+                    curved = _standardised(regression.residuals(_beyond_trends(residuals, 0, regression), ADDITIVE))
+                    explained[-1, :1] = _explained_by_curves(
+                        indices[-1:], regression, curved[None], np.array([ADDITIVE])
+                    )
+                explained[-1] -= 3 * len(self._numeric)  # What searching for that direction explains by chance
+            passed = explained.max(axis=1) - INDEX_CURVES > self._needed(INDEX_CURVES, regression.rows)
+            if passed.any():
+                target = _beyond_trends(residuals, int(explained[passed.argmax()].argmax()), regression)
+                index, bumps = self._improved(indices[passed.argmax()], regression, target)
                 found.append(Axis(index, len(bumps)))
                 return [bumps]
         if differing:
@@ -148,32 +154,41 @@ class Refiner:
         """An F test of the grouped functions, for each residual."""
         df = np.maximum(grouped.df[tiers], 1e-9)
         spare = np.maximum(regression.rows - regression.df[tiers] - df, 1)
-        between = np.square(grouped.functions[-1] @ values.T).sum(axis=0)
+        functions = grouped.functions[-1]
+        between = np.square(functions @ values.T).sum(axis=0)
+        if not grouped.pairwise:  # Rare strata hold unusual rows, whose larger noise is no difference in means.
+            leverages = functions.data * functions.data
+            between /= np.maximum(np.square(values) @ leverages / leverages.sum(), 1)
         excess = between * spare / np.maximum(regression.rows - between, 1e-6) - df
-        needed = self._tuning.refinement_margin * np.sqrt(2 * df * (1 + df / spare))
-        if grouped.pairwise:  # If X and Y shared this much, it would add excess / √spare to their t-statistic.
-            needed[0] = min(needed[0], self._tuning.tolerated_bias * spare[0] ** 0.5)
+        needed = self._needed(df * (1 + df / spare), spare)
+        if grouped.pairwise:  # These are so often real that it is enough for them to matter.
+            needed[0] = self._tuning.tolerated_bias * spare[0] ** 0.5
         return bool(((excess > needed) & (df > 0.5)).any())
 
-    def _indices(self, residuals: Residuals) -> list[tuple[np.ndarray, int]]:
-        """What the variable may be a function of, each with the chi-square that finding it explains by chance.
+    def _needed(self, df: Any, rows: Any) -> Any:
+        """The excess of a chi-square over its mean that is beyond chance and also matters.
 
-        These are its linear and additive fits and, for a function without a trend, the principal Hessian direction
-        (Li, 1992).
+        If X and Y shared an excess, it would add excess / √rows to their t-statistic.
         """
+        return np.maximum(self._tuning.refinement_margin * np.sqrt(2 * df), self._tuning.tolerated_bias * np.sqrt(rows))
+
+    def _indices(self, residuals: Residuals) -> np.ndarray:
+        """What the variable may be a function of: its linear fits, its additive fits and, where Z has many columns,
+        the principal Hessian direction (Li, 1992), which finds a function without a trend."""
         regression, ends = self._regression, self._regression.basis.tier_ends
-        if len(self._columns) == 1:
-            return []
-        fits = np.array([regression.fitted(residuals.fits[:MAX_SEARCHED, : ends[tier]]) for tier in (TRENDS, ADDITIVE)])
-        if fits.shape[1] > 2:  # A label's chance follows its lead over the best of the others.
-            second, first = np.sort(fits, axis=1)[:, -2:, None].swapaxes(0, 1)
-            fits = fits - np.where(fits == first, second, first)
-        indices = [(index, 0) for index in np.concatenate(fits)]
-        if len(self._numeric) >= MANY_COLUMNS:
+        indices = [np.empty((0, regression.basis.rows), np.float32)]
+        for tier in (TRENDS, ADDITIVE) if len(self._columns) > 1 else ():
+            if residuals.fits[:, ends[min(tier - 1, TRENDS)] : ends[tier]].any():
+                fits = regression.fitted(residuals.fits[:MAX_SEARCHED, : ends[tier]])
+                if len(fits) > 2:  # A label's chance follows its lead over the best of the others.
+                    second, first = np.sort(fits, axis=0)[-2:]
+                    fits -= np.where(fits == first, second, first)
+                indices.append(fits)
+        if self._many_columns:
             curved = _beyond_trends(residuals, 0, regression)
             curvatures, directions = np.linalg.eigh((self._numeric * curved) @ self._numeric.T)
-            indices.append((directions[:, np.abs(curvatures).argmax()] @ self._numeric, 3 * len(self._numeric)))
-        return indices
+            indices.append(directions[None, :, np.abs(curvatures).argmax()] @ self._numeric)
+        return np.concatenate(indices)
 
     @cached_property
     def _numeric(self) -> np.ndarray:
@@ -206,16 +221,19 @@ class Refiner:
 
 
 def _explained_by_curves(
-    index: np.ndarray, regression: Regression, values: np.ndarray, tiers: np.ndarray
+    indices: np.ndarray, regression: Regression, values: np.ndarray, tiers: np.ndarray
 ) -> np.ndarray:
-    """For each residual, the chi-square that a few smooth functions of the index add to its tier."""
-    curves = regression.prepare(evaluate(eigenfunctions("gaussian", 1.0)[0][:INDEX_CURVES], _standardised(index)))
+    """For each index and residual, the chi-square that a few smooth functions of the index add to the residual's tier."""
+    rows = indices.shape[1]
+    curves = evaluate(eigenfunctions("gaussian", 1.0)[0][:INDEX_CURVES], _standardised(indices))
+    curves = regression.prepare(curves.reshape(-1, rows))
     coordinates = regression.coordinates(curves, tiers.max())
-    in_use = regression.basis.within_tier[tiers, None, : coordinates.shape[1]]
-    grams = curves @ curves.T - (coordinates * in_use) @ coordinates.T
-    scores = values @ curves.T
-    weights = np.linalg.solve(grams + 1e-3 * len(index) * np.eye(INDEX_CURVES), scores[..., None])[..., 0]
-    return np.vecdot(scores, weights) * (1 - regression.df[tiers] / regression.rows)
+    curves, coordinates = (a.reshape(INDEX_CURVES, len(indices), -1).swapaxes(0, 1) for a in (curves, coordinates))
+    in_use = regression.basis.within_tier[tiers, None, None, : coordinates.shape[-1]]
+    grams = curves @ curves.mT + 1e-3 * rows * np.eye(INDEX_CURVES) - (coordinates * in_use) @ coordinates.mT
+    scores = (curves @ values.T).transpose(2, 0, 1)
+    explained = np.vecdot(scores, np.linalg.solve(grams, scores[..., None])[..., 0])
+    return explained.T * (1 - regression.df[tiers] / regression.rows)
 
 
 def _beyond_trends(residuals: Residuals, feature: int, regression: Regression) -> np.ndarray:
@@ -227,8 +245,8 @@ def _beyond_trends(residuals: Residuals, feature: int, regression: Regression) -
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
-    centred = values - values.sum() / len(values)
-    return centred / (np.sqrt(centred @ centred / len(values)) + 1e-6)
+    centred = values - values.sum(axis=-1, keepdims=True) / values.shape[-1]
+    return centred / (np.sqrt(np.vecdot(centred, centred) / values.shape[-1])[..., None] + 1e-6)
 
 
 def _within(group: np.ndarray, values: np.ndarray) -> sparse.csc_array:

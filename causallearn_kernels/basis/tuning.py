@@ -17,7 +17,7 @@ class Tuning:
     basis_share: float = 0.5  # ...and the whole basis.
 
     # Choosing what to regress on. Wider margins add power and false rejections.
-    tier_margin: float = 1.0  # Standard deviations by which a tier must explain more than noise would.
+    tier_margin: float = 1.5  # Standard deviations by which a tier must explain more than noise would.
     refinement_margin: float = 3.0  # The same for a refinement.
     tolerated_bias: float = 0.5  # In a t-statistic. Slopes by group are fitted if leaving them could add more.
     refine_below: float = 0.1  # A larger p-value stands without refinement.
@@ -36,11 +36,11 @@ class Tuning:
     heavy_atom: float = 0.2  # With this share of the rows at one value, centring would make them a function of Z.
 
     # Shares of the level, relative to the product of the two first features.
-    order_shares: tuple[float, ...] = (1.0, 0.22, 0.05, 0.03, 0.025, 0.015, 0.015, 0.01)
-    direct_share: float = 0.025  # For each feature of the variable itself.
-    modifier_shares: tuple[float, float] = (0.18, 0.07)  # For all products with a trend of Z, and with a curve.
+    order_shares: tuple[float, ...] = (1.0, 0.14, 0.035, 0.02, 0.015, 0.008, 0.008, 0.004)
+    direct_share: float = 0.015  # For each feature of the variable itself.
+    modifier_shares: tuple[float, float] = (0.13, 0.04)  # For all products with a trend of Z, and with a curve.
     table_share: float = 0.9  # For the sum over all contrasts, and again for the sum within exact strata.
-    strata_share: float = 0.3  # For the sum within strata, if anything is continuous.
+    strata_share: float = 0.25  # For the sum within strata, if anything is continuous.
     code_share: float = 0.6  # For the sum over numbers read as labels.
     beside_table: float = 0.3  # Single products keep this much of their shares where there is such a sum.
 

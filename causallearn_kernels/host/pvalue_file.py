@@ -2,7 +2,7 @@
 
 It is JSON Lines and only ever appended to. The first line is {"format": "causallearn-kernels p-values", "version": 1}.
 Each further line is [fingerprint, x, y, z, p-value], with lists of column positions. The fingerprint covers the data,
-the options and the package's version, so one file can serve many runs and never gives a stale value.
+the options, the tuning and the package's version, so one file can serve many runs and never gives a stale value.
 """
 
 import json
@@ -62,8 +62,9 @@ class PValueFile:
 
 
 def _parse(line: str) -> Any:
+    """The first value on a line. Runs that start a file at the same moment each append a header to it."""
     try:
-        return json.loads(line)
+        return json.JSONDecoder().raw_decode(line)[0]
     except ValueError:
         return None
 

@@ -36,7 +36,7 @@ class Axis:
     def nbytes(self) -> int:
         return 64 * len(self.values)
 
-    def local_functions(self, residuals: np.ndarray, tuning: Tuning) -> Iterator[Functions]:
+    def local_functions(self, residuals: np.ndarray, step_margin: float, tuning: Tuning) -> Iterator[Functions]:
         """Steps where one contrast stands out, and splines where all those of one width do."""
         rows, margin = len(self.values), tuning.refinement_margin
         widths, counts, starts, edges, weights, around = self._windows
@@ -44,7 +44,7 @@ class Axis:
         sums = _cumulated(ordered)
         contrasts = np.square((sums.take(edges, axis=1) * weights).sum(axis=1))
         # The largest of m chi-squares is near 2 log m. Overlapping windows make m about half their number.
-        highest = 2 * (log(contrasts.size / 2) + margin) if tuning.steps else inf
+        highest = 2 * (log(contrasts.size / 2) + step_margin) if tuning.steps else inf
         highest_means = [exp(margin * (4 * width / (3 * rows)) ** 0.5) if tuning.splines else inf for width in widths]
 
         def too_rough() -> np.ndarray:

@@ -30,6 +30,8 @@ MAX_SLOPES = 8
 MANY_COLUMNS = 4
 # An index is tried with so many smooth functions. It is improved so often, or until it moves by less than SETTLED.
 INDEX_CURVES, INDEX_STEPS, SETTLED = 5, 4, 0.05
+# A curve is clear if its chi-square exceeds its mean by this much, and a table is short below this many rows.
+CLEAR_CURVE, SHORT_ROWS = 25, 600
 # At most so many cycles and indices are fitted.
 MAX_NEW_AXES = 4
 # A refinement leaves at least so many rows for the test.
@@ -86,7 +88,13 @@ class Refiner:
         """Functions for the first kind of structure that the residuals show. New axes are appended to `found`."""
         tuning, searched = self._tuning, slice(min(max(residuals.contrasts, 2), MAX_SEARCHED))
         values, tiers = residuals.values[searched], residuals.tiers[searched]
-        if functions := [functions for axis in found for functions in axis.local_functions(values, tuning)]:
+        # A step shows as a curve first. On a short table, what that leaves of it matters while still hard to see.
+        curves = residuals.fits[0, regression.basis.tier_ends[TRENDS] :]
+        curved = curves @ curves > (np.count_nonzero(curves) + CLEAR_CURVE) * residuals.unexplained
+        step_margin = tuning.refinement_margin * (min(regression.rows / SHORT_ROWS, 1) if curved else 1)
+        if functions := [
+            functions for axis in found for functions in axis.local_functions(values, step_margin, tuning)
+        ]:
             return functions
         groupings = self._groupings if tuning.groups else []
         differing = [grouped for grouped in groupings if self._differs(grouped, regression, values, tiers)]
@@ -116,7 +124,7 @@ class Refiner:
                 return [bumps]
         if differing:
             return list(differing[0].functions)
-        return [functions for axis in self._axes for functions in axis.local_functions(values, tuning)]
+        return [functions for axis in self._axes for functions in axis.local_functions(values, step_margin, tuning)]
 
     def _slopes(self, grouping: list[Expansion]) -> list[np.ndarray]:
         """The functions of the other columns whose coefficients may differ between the groups."""

@@ -12,6 +12,8 @@ MAX_EVALUATIONS = 300
 MAX_STRIDE = 4.0
 # Added to the information's diagonal, in proportion and outright, for parameters that the data do not determine.
 RIDGE = 1e-10
+# Some likelihoods are summed in single precision. A smaller step, or a smaller share of the height, is lost in that.
+ROUNDING = 1e-6
 
 
 class Likelihoods(Protocol):
@@ -48,14 +50,16 @@ def ascend(
     point, step, height = safe.copy(), guess - safe, height.copy()
     best = Optimum(height.copy(), point.copy(), np.tile(np.eye(point.shape[1]), (len(point), 1, 1)))
     models, running = np.arange(len(point)), np.ones(len(point), bool)
-    for _ in range(MAX_EVALUATIONS):
+    for evaluation in range(MAX_EVALUATIONS):
         trial = point + step
         reached, slope, curvature = batch.evaluate(trial)
         if precision is not None:
             pull = precision[models] * trial
             reached, slope = reached - np.vecdot(pull, trial) / 2, slope - pull
             diagonal(curvature)[:] += precision[models]
-        rose = running & (reached >= height - 1e-3 * tolerance) & np.isfinite(curvature).all(axis=(1, 2))
+        stuck = (np.abs(step).max(axis=1) < ROUNDING) & (evaluation > 0)
+        higher = reached >= height - 1e-3 * tolerance - ROUNDING * np.abs(height)
+        rose = running & (higher | (stuck & np.isfinite(reached))) & np.isfinite(curvature).all(axis=(1, 2))
 
         step /= 2
         point[rose], height[rose] = trial[rose], reached[rose]
@@ -65,7 +69,7 @@ def ascend(
         done = rose & (promise < tolerance)
         best.height[models[rose]] = (height + np.where(done, promise / 2, 0))[rose]
         best.point[models[rose]] = (point + done[:, None] * step)[rose]
-        running &= ~done
+        running &= ~done & ~stuck
         if not running.any():
             break
         reach = MAX_STRIDE + np.abs(point).max(axis=1, where=point < FAR, initial=0)

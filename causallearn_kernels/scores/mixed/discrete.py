@@ -24,6 +24,8 @@ from causallearn_kernels.scores.ordinal.links import LINKS
 
 # A hurdle is fitted if least squares finds that it could gain this much.
 HURDLE_HINT = 8.0
+# A multinomial fit's time grows with the cube of its effects. Beyond this many, the weakest functions are left out.
+MAX_MULTINOMIAL_EFFECTS = 400
 # The prior of a table's rows is worth this many observations: few if its rows differ much.
 CONCENTRATIONS = np.array([0.3, 1, 3, 10, 30, 100])
 CONCENTRATION_PENALTY = 2.0
@@ -68,7 +70,9 @@ def nominal_fits(design: Design, children: Sequence[Variable], tolerance: float)
     t_squared = design.t_squared(targets, design.coordinates(targets)).sum(axis=1, keepdims=True)
     variances, choice, _ = design.prior(t_squared, pooled=labels - 1)
     # A contrast between so many labels moves their log-odds by about the root of their number.
-    effects = Effects.of(design.functions.values, labels * variances[:, 0], choice[:, 0])
+    rank = np.argsort(np.argsort(-t_squared[:, 0] * (variances[:, 0] > 0), kind="stable"))
+    variances = labels * variances[:, 0] * (rank < MAX_MULTINOMIAL_EFFECTS // labels)
+    effects = Effects.of(design.functions.values, variances, choice[:, 0])
     constant = np.ones((count, 1, design.rows), np.float32)
     chosen = (levels[:, None] == np.arange(labels)[:, None]).astype(np.float32)
     batch = _Multinomial(np.concatenate([constant, effects.values], 1), chosen)

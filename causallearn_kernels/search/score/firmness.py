@@ -36,7 +36,7 @@ LEAD_PER_NEIGHBOUR = 3.0
 class Verdict(NamedTuple):
     """Matrices over the arcs of a DAG."""
 
-    decided_by: np.ndarray  # "knowledge", "collider", "fit", or "" if the arrow is not firm
+    decided_by: np.ndarray  # "knowledge", "collider", "fit", "path", or "" if the arrow is not firm
     lead: np.ndarray  # over the closest rival, in standard errors
 
     def seconded(self, other: "Verdict") -> "Verdict":
@@ -81,6 +81,9 @@ def judge_arrows(families: Families, champion: Champion) -> Verdict:
             lead[arc] = min(lead[arc], leads[contest].cost / max(leads[contest].error, 1.0))
             if not beats(leads[contest], contest.equivalent, degrees[list(arc)].sum() - 2):
                 decided_by[arc] = ""
+    # Turned round, an arrow beside a path of firm ones would close a cycle.
+    implied = dag & (decided_by == "") & ancestors(decided_by != "") & (removal_cost >= LEAST_LEAD)
+    decided_by[implied] = "path"
     return Verdict(decided_by, lead)
 
 

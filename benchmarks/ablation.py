@@ -17,44 +17,37 @@ import numpy as np
 import ordinary_tables as tables
 
 from causallearn_kernels.basis.tuning import TUNING
-from causallearn_kernels.data.table import as_variables
 from causallearn_kernels.data.threads import one_blas_thread
-from causallearn_kernels.independence.early_stopping import EarlyStoppingTester
-from causallearn_kernels.independence.settings import read_settings
 from causallearn_kernels.study.triples import ALTERNATIVES, SCENARIOS, triple
 
-# Each mechanism, the tuning without it, and the kind of table that it is for.
+# Each mechanism, the tuning without it, and the kind of table that it is for, with a scale for its rows.
 MECHANISMS = {
-    "products": ({"max_products": 0}, tables.moderated_mean),
-    "tiers": ({"tier_margin": -1e6}, tables.partial_correlation),
-    "groups": ({"groups": False}, tables.school_slopes),
-    "single index": ({"single_index": False}, tables.risk_score),
-    "cycles": ({"cycles": False}, tables.two_cycles),
-    "steps": ({"steps": False}, tables.tax_brackets),
-    "splines": ({"splines": False}, tables.drift),
-    "refining on demand": ({"refine_below": inf}, None),
-    "neighbour check": ({"neighbour_share": inf}, tables.weekends),
-    "centring": ({"centring": False}, None),
-    "shrinkage": ({"shrinkage": 0.0}, None),
-    "raw scale": ({"raw_advantage": 0.0}, tables.sum_of_incomes),
-    "heavy atom": ({"heavy_atom": 1.0}, tables.spending),
-    "direct features": ({"direct_share": 0.0}, tables.curved_dose),
-    "modifiers": ({"modifier_shares": (0.0, 0.0)}, tables.reversing_slope),
-    "table sums": ({"table_share": 0.0}, tables.table_by_stratum),
-    "codes as labels": ({"code_share": 0.0}, tables.many_codes),
-    "fitted spread": ({"spread": False}, tables.rare_by_age),
-    "skewness": ({"skewness": False}, tables.rare_pair),
-    "sandwich": ({"sandwich": False}, tables.spread_of_an_index),
+    "products": ({"max_products": 0}, tables.moderated_mean, 1),
+    "tiers": ({"tier_margin": -1e6}, tables.partial_correlation, 1),
+    "groups": ({"groups": False}, tables.clinic_response, 1),
+    "single index": ({"single_index": False}, tables.risk_score, 1),
+    "cycles": ({"cycles": False}, tables.two_cycles, 0.1),
+    "steps": ({"steps": False}, tables.asked_above_an_age, 1),
+    "splines": ({"splines": False}, tables.drift, 1),
+    "refining on demand": ({"refine_below": inf}, None, 1),
+    "neighbour check": ({"neighbour_share": inf}, tables.weekends, 1),
+    "centring": ({"centring": False}, None, 1),
+    "shrinkage": ({"shrinkage": 0.0}, None, 1),
+    "raw scale": ({"raw_advantage": 0.0}, tables.income_and_savings, 1),
+    "heavy atom": ({"heavy_atom": 1.0}, tables.spending, 10),
+    "direct features": ({"direct_share": 0.0}, tables.curved_dose, 1),
+    "modifiers": ({"modifier_shares": (0.0, 0.0)}, tables.reversing_slope, 1),
+    "table sums": ({"table_share": 0.0}, tables.table_by_stratum, 1),
+    "codes as labels": ({"code_share": 0.0}, tables.many_codes, 1),
+    "fitted spread": ({"spread": False}, tables.rare_by_age, 1),
+    "skewness": ({"skewness": False}, tables.rare_pair, 1),
+    "sandwich": ({"sandwich": False}, tables.visits, 1),
 }
 
 
 def rejections(samples, tuning):
     """The share of the samples that the test rejects at 0.05."""
-    settings, pvalues = replace(read_settings(), tuning=tuning), []
-    for x, y, z in samples:
-        table, groups = as_variables(x=x, y=y, **({} if z is None else {"z": z}))
-        pvalues.append(EarlyStoppingTester(table, settings).pvalue(*map(tuple, [*groups, []][:3])))
-    return np.mean(np.array(pvalues) <= 0.05)
+    return np.mean([tables.in_a_search(*sample, tuning) <= 0.05 for sample in samples])
 
 
 def panel(cases, draws, seed):
@@ -78,13 +71,13 @@ def main():
 
     print(f"{'Without':20}{'level':>7}{'worst':>7}{'power':>7}{'ms':>6}   its own kind of table")
     for name in ["nothing", *args.names]:
-        changes, kind = ({}, None) if name == "nothing" else MECHANISMS[name]
+        changes, kind, scale = ({}, None, 1) if name == "nothing" else MECHANISMS[name]
         tuning, start = replace(TUNING, **changes), time.process_time()
         level, power = ([rejections(samples, tuning) for samples in cases] for cases in (nulls, effects))
         milliseconds = 1000 * (time.process_time() - start) / (draws * len(level + power))
         line = f"{name:20}{np.mean(level):7.3f}{max(level):7.2f}{np.mean(power):7.3f}{milliseconds:6.1f}"
         if kind:
-            on, off = (rejections(tables.samples(kind, own_draws, seed=args.seed), own) for own in (TUNING, tuning))
+            on, off = (rejections(tables.samples(kind, own_draws, scale, args.seed), own) for own in (TUNING, tuning))
             line += f"   {kind.__name__} ({'null' if kind in tables.NULLS else 'effect'}): {on:.2f} -> {off:.2f}"
         print(line, flush=True)
 

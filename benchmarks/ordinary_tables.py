@@ -9,6 +9,7 @@ in ten, and ours should find it eight times. `--scale` multiplies the rows, and 
 
 import argparse
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,10 @@ from scipy import stats
 from scipy.special import expit
 
 import causallearn_kernels as ck
+from causallearn_kernels.basis.tuning import TUNING
+from causallearn_kernels.data.table import as_variables
+from causallearn_kernels.independence.early_stopping import EarlyStoppingTester
+from causallearn_kernels.independence.settings import read_settings
 
 
 def text(codes):
@@ -256,7 +261,12 @@ def side_effect(rng, n, size):
 
 def curved_dose(rng, n, size):
     z, a, b = rng.normal(size=(3, n))
-    return 2 * z + a, z + b + 0.45 * size * np.cos(z + a / 2) ** 2 * 2, z
+    return 2 * z + a, z + b + 0.5 * size * np.cos(2 * z + a), z
+
+
+def income_and_savings(rng, n, size):
+    z, (a, b) = np.exp(rng.normal(size=(n, 3))), 0.1 * rng.normal(size=(2, n))
+    return z.sum(axis=1) + a, z.sum(axis=1) + b + 0.18 * size * a, z
 
 
 def reversing_slope(rng, n, size):
@@ -312,6 +322,7 @@ EFFECTS = {
     side_effect: (2500, fisher), coded_table: (300, chi_square), labelled_table: (6000, chi_square),
     table_by_stratum: (1000, chi_square), effect_by_site: (1200, chi_square), group_means: (600, anova),
     coded_group_means: (300, anova), many_codes: (3000, chi_square), curved_dose: (500,), reversing_slope: (500,),
+    income_and_savings: (500,),
 }  # fmt: skip
 FEWEST_ROWS = 20
 
@@ -327,11 +338,18 @@ def ours(x, y, z):
     return ck.hscic(x, y, z).pvalue
 
 
+def in_a_search(x, y, z, tuning=TUNING):
+    table, groups = as_variables(x=x, y=y, **({} if z is None else {"z": z}))
+    tester = EarlyStoppingTester(table, replace(read_settings(), tuning=tuning))
+    return tester.pvalue(*map(tuple, [*groups, []][:3]))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=["nulls", "effects"], help="nulls, effects, or single kinds")
     parser.add_argument("--scale", type=float, nargs="+", default=[1.0])
     parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--search", action="store_true", help="run the test as a search does, with its shortcuts")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--quick", action="store_true", help="only check that the script runs")
     args = parser.parse_args()
@@ -339,7 +357,7 @@ def main():
     print(f"{'Rejections at 0.05, by scale':30}", *(f"{scale:<12}" for scale in args.scale))
     for kind in (*NULLS, *EFFECTS):
         if {kind.__name__, "nulls" if kind in NULLS else "effects"} & set(args.names):
-            tests, cells = [ours, *EFFECTS.get(kind, ())[1:]], []
+            tests, cells = [in_a_search if args.search else ours, *EFFECTS.get(kind, ())[1:]], []
             for scale in args.scale:
                 drawn = samples(kind, 1 if args.quick else args.draws, scale, args.seed)
                 rejected = np.array([[test(*sample) <= 0.05 for test in tests] for sample in drawn])

@@ -33,9 +33,9 @@ class Basis:
         detail = min(detail, max(tuning.own_functions / max(1, len(columns)), SMOOTH_FUNCTIONS + 2))
         room = MAX_OWN_FUNCTIONS // max(1, len(columns))
         detail = max(1, int(min(detail, room, tuning.own_share * rows / max(1, len(columns)))))
-        self._counts = [
-            len(c.lookup[0] if c.discrete else c.lookup[0][: room if c.saturated else detail]) for c in columns
-        ]
+        # Numbers that may be codes have a function for each value, as far as the rows allow.
+        coded = max(detail, int(min(room, tuning.basis_share * rows / max(1, sum(not c.discrete for c in columns)))))
+        self._counts = [len(c.lookup[0][: None if c.discrete else coded if c.saturated else detail]) for c in columns]
         tiers, smooth, starts = [CONSTANT], [0], (0, 1, 3, max(3, SMOOTHER_SHARE * detail))
         for column, count in zip(columns, self._counts, strict=True):
             smooth += range(len(tiers), len(tiers) + min(count, len(column.orders)))

@@ -18,7 +18,7 @@ BUMP_GROWTH = 0.28
 # Bases stop growing at this many rows, so that time is linear from there on.
 GROWTH_ROWS = 30_000
 # Numbers that repeat this often on average, with at most so many values, may be codes: each gets its own function.
-CODE_REPEATS = 5
+CODE_REPEATS = 3
 MAX_CODES = 128
 # A value that holds this share of the rows, such as a mass at zero, gets its own function too.
 ATOM_SHARE = 0.05

@@ -30,7 +30,7 @@ def test_gram_has_no_moments_given_z():
 
 
 def test_a_linear_dependence_has_the_pvalue_of_its_correlation():
-    """Two binary columns have one product, so the test is the chi-square test with a sandwich variance."""
+    """Two binary columns have one product, so the test is the chi-square test."""
     x, y = A > 0, 0.2 * A + B > 0
     assert ck.hsic(x, y).pvalue == pytest.approx(chi2_contingency(pd.crosstab(x, y), correction=False).pvalue, rel=0.1)
 

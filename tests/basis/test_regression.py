@@ -2,10 +2,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import causallearn_kernels as ck
 from causallearn_kernels.basis import basis as basis_module
-from causallearn_kernels.basis.basis import Basis
+from causallearn_kernels.basis.basis import CONSTANT, SMOOTH_PRODUCTS, TRENDS, Basis
 from causallearn_kernels.basis.expansion import Expansion
 from causallearn_kernels.basis.interactions import interactions
 from causallearn_kernels.basis.regression import Regression
@@ -64,3 +65,28 @@ def test_row_blocks_change_nothing(monkeypatch):
     monkeypatch.setattr(basis_module, "MAX_KEPT_ENTRIES", 0)
     monkeypatch.setattr(basis_module, "BLOCK_ENTRIES", 1)
     assert ck.hscic(x, y, z).pvalue == pytest.approx(whole.pvalue, rel=1e-2)
+
+
+@pytest.mark.parametrize("share", [1.0, 0.8])
+def test_absorbed_functions_are_fitted_together_with_the_basis(share):
+    rng = np.random.default_rng(3)
+    basis, complete = Basis([Expansion(COLUMNS["normal"], "continuous")], ROWS), rng.random(ROWS) < share
+    groups = (COLUMNS["codes"] == np.arange(40)[:, None]).astype(np.float32)
+    steps = (COLUMNS["normal"] > np.array([[0.3], [1.0], [1.0]])).astype(np.float32)
+    regression = Regression(basis, None if share == 1 else complete).absorbing([sparse.csr_array(groups), steps])
+    target = (3 * steps[0] + COLUMNS["codes"] % 3 + rng.normal(size=ROWS)).astype(np.float32)
+    design = np.vstack([basis.at(slice(None)), groups, steps]).T[complete].astype(float)
+    expected = target[complete] - design @ np.linalg.lstsq(design, target[complete])[0]
+    assert np.abs(regression.residuals(regression.prepare(target))[complete] - expected).mean() < 0.01
+    assert regression.df[-1] == pytest.approx(np.linalg.matrix_rank(design), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "tier"), [(lambda a, b: 0 * a, CONSTANT), (np.add, TRENDS), (np.multiply, SMOOTH_PRODUCTS)]
+)
+def test_the_fit_stops_at_the_last_tier_that_is_needed(shape, tier):
+    a, b, *noise = np.random.default_rng(4).normal(size=(43, ROWS))
+    regression = Regression(Basis([Expansion(column, "continuous") for column in (a, b)], ROWS))
+    targets = (shape(a, b) + noise).astype(np.float32)
+    chosen = regression.choose_tiers(targets, regression.coordinates(targets), 1.5)
+    assert chosen.min() == np.median(chosen) == tier

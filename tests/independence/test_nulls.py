@@ -1,4 +1,4 @@
-"""Level and power. Every bound is a binomial or Kolmogorov-Smirnov test at 0.001, on fixed seeds."""
+"""Level and power. Seeds are fixed."""
 
 import numpy as np
 import pytest
@@ -77,7 +77,8 @@ NULLS = {
 
 @pytest.mark.parametrize("name", NULLS)
 def test_the_default_holds_its_level(name):
-    assert_level(pvalues(NULLS[name], 60 if name in ("five columns", "several columns") else 120))
+    """A true level of 0.05 passes 99.6% of the time, and one of 0.10 about 10%."""
+    assert np.mean(pvalues(NULLS[name], 400) <= 0.05) <= 0.08
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,8 @@ class Axis:
         target, place = divmod(int(contrasts.argmax()), contrasts.shape[1])
         if contrasts[target, place] > highest:
             yield self._steps(sums[target], *edges[::2, place])
+            if contrasts[target, place] > highest * np.median(contrasts[target]) / 0.45:  # 0.45 is a chi-square's.
+                return  # Splines would hide further steps without fitting them.
         if (rough := too_rough()).any():
             yield self._splines(int(min(2.5 * rows / widths[rough.argmax()], rows / 3)))
 

@@ -5,8 +5,9 @@ looks like dependence. Each variable is refined from its own residuals alone, so
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +26,8 @@ from causallearn_kernels.independence.residual.residuals import Residuals
 MAX_SEARCHED = 4
 # A column with fewer levels than this has its products with the others in the basis.
 MANY_LEVELS = 8
-MAX_SLOPES = 8
+# So many slopes are tried in each grouping, and in the strata of several columns only if they hold so many rows.
+MAX_SLOPES, SLOPE_ROWS = 8, 10
 # With fewer numeric columns than this, the basis also holds a function of an index that shows no trend.
 MANY_COLUMNS = 4
 # An index is tried with so many smooth functions. It is improved so often, or until it moves by less than SETTLED.
@@ -38,12 +40,19 @@ MAX_NEW_AXES = 4
 MIN_SPARE_ROWS = 5
 
 
-class Grouped(NamedTuple):
+@dataclass
+class Grouped:
     """One function for each group of rows: its mean, or its slope along a column."""
 
     functions: list[sparse.csc_array]  # The means, then the slopes if these are meant.
-    df: np.ndarray  # what the last of these add to each tier of the basis
     pairwise: bool  # Interactions of two columns are common, and those of more are not.
+    regression: Regression
+
+    @cached_property
+    def df(self) -> np.ndarray:
+        """What the last of the functions add to each tier of the basis."""
+        shared = np.square(self.regression.coordinates(self.functions[-1])).sum(axis=0)
+        return self.functions[-1].data @ self.functions[-1].data - self.regression.basis.within_tier @ shared
 
 
 class Refiner:
@@ -92,9 +101,9 @@ class Refiner:
         curves = residuals.fits[0, regression.basis.tier_ends[TRENDS] :]
         curved = curves @ curves > (np.count_nonzero(curves) + CLEAR_CURVE) * residuals.unexplained
         step_margin = tuning.refinement_margin * (min(regression.rows / SHORT_ROWS, 1) if curved else 1)
-        if functions := [
-            functions for axis in found for functions in axis.local_functions(values, step_margin, tuning)
-        ]:
+        step_margin *= not regression.absorbed  # One finding makes more likely.
+        axes = [*found, *self._axes] if found else []
+        if functions := [functions for axis in axes for functions in axis.local_functions(values, step_margin, tuning)]:
             return functions
         groupings = self._groupings if tuning.groups else []
         differing = [grouped for grouped in groupings if self._differs(grouped, regression, values, tiers)]
@@ -124,7 +133,11 @@ class Refiner:
                 return [bumps]
         if differing:
             return list(differing[0].functions)
-        return [functions for axis in self._axes for functions in axis.local_functions(values, step_margin, tuning)]
+        return [
+            functions
+            for axis in self._axes * (not found)
+            for functions in axis.local_functions(values, step_margin, tuning)
+        ]
 
     def _slopes(self, grouping: list[Expansion]) -> list[np.ndarray]:
         """The functions of the other columns whose coefficients may differ between the groups."""
@@ -132,38 +145,49 @@ class Refiner:
         return ([c.trend for c in others] + [c.leading(2)[-1] for c in others if not c.discrete])[:MAX_SLOPES]
 
     @cached_property
-    def _many_levels(self) -> list[Expansion]:
-        return [column for column in self._columns if column.saturated and len(column.shares) >= MANY_LEVELS]
+    def _groups(self) -> list[tuple[list[Expansion], np.ndarray]]:
+        """Each column that has many levels, then all discrete columns together, with each row's group in them."""
+        discrete = [column for column in self._columns if column.saturated]
+        alone = [[column] for column in discrete if len(column.shares) >= MANY_LEVELS and len(self._columns) > 1]
+        groupings, rows = alone + [discrete] * (len(discrete) > 1), self._regression.basis.rows
+        return [(columns, combinations_of([column.codes for column in columns], rows)) for columns in groupings]
 
     @cached_property
     def _orders(self) -> list[np.ndarray]:
-        """The rows sorted along each continuous column, and within the groups of each column that has many."""
-        within = [np.lexsort((slope, c.codes)) for c in self._many_levels for slope in self._slopes([c])]
+        """The rows sorted along each continuous column, and along each slope within groups."""
+        # Standardised slopes, squeezed to lie within 0.5 of 0, sort the rows without mixing the groups.
+        within = [
+            np.argsort(group + np.arctan(slope) / 4)
+            for columns, group in self._groups
+            for slope in self._slopes(columns) or [np.zeros(1)]
+        ]
         return [axis.order for axis in self._axes] + within
 
     @cached_property
     def _groupings(self) -> list[Grouped]:
-        """Means and slopes within the levels of each column that has many, and within the strata of all."""
         regression, groupings = self._regression, []
-        discrete = [column for column in self._columns if column.saturated]
-        for columns in [[column] for column in self._many_levels] + [discrete] * (len(discrete) > 1):
-            group = combinations_of([column.codes for column in columns], regression.basis.rows)
+        for columns, group in self._groups:
             means = _within(group, regression.masked(np.ones(len(group))))
-            slopes = [regression.masked(slope) for slope in self._slopes(columns)]
-            candidates = [[means, _within(group, slope - (means @ slope) @ means)] for slope in slopes]
-            for functions in [[means]] * (len(columns) > 1) + candidates:
-                shared = regression.basis.within_tier @ np.square(regression.coordinates(functions[-1])).sum(axis=0)
-                df = functions[-1].data @ functions[-1].data - shared
-                if regression.spare_rows - df[-1] >= MIN_SPARE_ROWS:
-                    groupings.append(Grouped(functions, df, len(columns) + len(functions) == 3))
+            if len(columns) > 1:
+                groupings.append(Grouped([means], len(columns) == 2, regression))
+            if len(columns) == 1 or means.shape[0] * SLOPE_ROWS <= regression.rows:
+                for slope in map(regression.masked, self._slopes(columns)):
+                    slopes = _within(group, slope - (means @ slope) @ means)
+                    groupings.append(Grouped([means, slopes], len(columns) == 1, regression))
         return groupings
 
     def _differs(self, grouped: Grouped, regression: Regression, values: np.ndarray, tiers: np.ndarray) -> bool:
         """An F test of the grouped functions, for each residual."""
-        df = np.maximum(grouped.df[tiers], 1e-9)
-        spare = np.maximum(regression.rows - regression.df[tiers] - df, 1)
         functions = grouped.functions[-1]
         between = np.square(functions @ values.T).sum(axis=0)
+        # A glance spares most groupings the cost of their degrees of freedom, which are at least this many.
+        fewest = max(functions.data @ functions.data - regression.df[tiers].max(), 0)
+        if between.max() < fewest + self._tuning.tolerated_bias * regression.spare_rows**0.5:
+            return False
+        if self._regression.spare_rows - grouped.df[-1] < MIN_SPARE_ROWS:
+            return False
+        df = np.maximum(grouped.df[tiers], 1e-9)
+        spare = np.maximum(regression.rows - regression.df[tiers] - df, 1)
         if not grouped.pairwise:  # Rare strata hold unusual rows, whose larger noise is no difference in means.
             leverages = functions.data * functions.data
             between /= np.maximum(np.square(values) @ leverages / leverages.sum(), 1)
@@ -231,7 +255,7 @@ class Refiner:
 def _explained_by_curves(
     indices: np.ndarray, regression: Regression, values: np.ndarray, tiers: np.ndarray
 ) -> np.ndarray:
-    """For each index and residual, the chi-square that a few smooth functions of the index add to the residual's tier."""
+    """For each index and residual, the chi-square that a few curves in the index add to the residual's tier."""
     rows = indices.shape[1]
     curves = evaluate(eigenfunctions("gaussian", 1.0)[0][:INDEX_CURVES], _standardised(indices))
     curves = regression.prepare(curves.reshape(-1, rows))

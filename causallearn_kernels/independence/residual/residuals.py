@@ -18,8 +18,8 @@ from causallearn_kernels.independence.residual.features import (
 )
 from causallearn_kernels.independence.settings import Settings
 
-# A residual with less than this variance is mere rounding, of a feature that Z determines.
-NEGLIGIBLE = 1e-6
+# A residual with less than this sum of squares, a part of what one row can give, is of a feature that Z determines.
+NEGLIGIBLE = 0.3
 
 
 @dataclass(eq=False)
@@ -65,7 +65,7 @@ def residualise(columns: Sequence[Expansion], regression: Regression, settings: 
     coordinates *= regression.basis.within_tier[tiers]
     values = features - regression.fitted(coordinates[:, : regression.basis.tier_ends[tiers.max()]])
     variances = np.vecdot(values, values) / regression.rows
-    values *= ((variances > NEGLIGIBLE) / np.sqrt(variances + NEGLIGIBLE))[:, None]
+    values *= ((variances * regression.rows > NEGLIGIBLE) / np.sqrt(variances + 1e-12))[:, None]
 
     contrasts = len(orders) if all(column.discrete for column in columns) else orders.count(1)
     fits = np.array([part.fit for part in parts if part.fit is not None] or coordinates[: orders.count(1)])

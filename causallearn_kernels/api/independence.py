@@ -37,7 +37,7 @@ def hscic(
         "residual" is linear in the rows. "gram" is the classical estimator from Gram matrices; its statistic is
         HSCIC / ‖C_ZZ‖², which is comparable with HSIC.
     null : {"moments", "permutation"}, optional
-        A chi-square with matched moments, or permutations of X within cells of Z. The default is "moments" for
+        Distributions with matched moments, or permutations of X within cells of Z. The default is "moments" for
         "residual" and "permutation" for "gram", which has no moment-matched null given Z.
     kernel : {"gaussian", "laplacian", "matern"}
         The kernel on continuous columns.

@@ -15,7 +15,6 @@ MAX_OWN_FUNCTIONS = 1500
 # A regression stops at the last tier that explains more than noise. They hold the constant, the trends and nominal
 # contrasts, the curves of order 2 and 3, the smoother and the rougher of the other functions, and so of the products.
 CONSTANT, TRENDS, CURVES, DETAIL, ADDITIVE, SMOOTH_PRODUCTS, PRODUCTS = TIERS = range(7)
-SMOOTHER_SHARE = 0.4
 # A basis of more entries than this is never held whole, but computed in blocks of rows each time.
 MAX_KEPT_ENTRIES = 2**24
 BLOCK_ENTRIES = 2**20
@@ -36,7 +35,7 @@ class Basis:
         # Numbers that may be codes have a function for each value, as far as the rows allow.
         coded = max(detail, int(min(room, tuning.basis_share * rows / max(1, sum(not c.discrete for c in columns)))))
         self._counts = [len(c.lookup[0][: None if c.discrete else coded if c.saturated else detail]) for c in columns]
-        tiers, smooth, starts = [CONSTANT], [0], (0, 1, 3, max(3, SMOOTHER_SHARE * detail))
+        tiers, smooth, starts = [CONSTANT], [0], (0, 1, 3, max(3, tuning.smoother_share * detail))
         for column, count in zip(columns, self._counts, strict=True):
             smooth += range(len(tiers), len(tiers) + min(count, len(column.orders)))
             tiers += [TRENDS if column.nominal else bisect(starts, k) for k in range(count)]
@@ -50,7 +49,7 @@ class Basis:
         orders = tuple(c.orders[:count] for c, count in zip(columns, self._counts, strict=True))
         factors, _ = interactions(orders, max(0, int(min(budget, tuning.basis_share * rows - len(tiers)))))
         self._factors = self._places[smooth][factors].tolist()
-        tiers += [SMOOTH_PRODUCTS + (k >= SMOOTHER_SHARE * len(factors)) for k in range(len(factors))]
+        tiers += [SMOOTH_PRODUCTS + (k >= tuning.smoother_share * len(factors)) for k in range(len(factors))]
 
         self.size = len(tiers)
         self.in_tier = (np.sort(tiers) == np.array(TIERS)[:, None]).astype(np.float32)

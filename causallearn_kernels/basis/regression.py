@@ -132,7 +132,8 @@ class Regression:
 
 def _orthonormalised(functions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Orthonormal functions with the same span, but for directions that are mere rounding at these `sizes`."""
-    scaled = functions / np.sqrt(sizes[:, None] + 1e-9, dtype=float)
-    variances, directions = np.linalg.eigh(scaled @ scaled.T)
+    blocks = (functions[:, start : start + 2**14].astype(float) for start in range(0, functions.shape[1], 2**14))
+    scale = 1 / np.sqrt(sizes + 1e-9, dtype=float)
+    variances, directions = np.linalg.eigh(sum(block @ block.T for block in blocks) * np.outer(scale, scale))
     kept = variances > 1e-7
-    return ((directions[:, kept] / np.sqrt(variances[kept])).T @ scaled).astype(np.float32)
+    return ((directions[:, kept] / np.sqrt(variances[kept])).T * scale).astype(np.float32) @ functions

@@ -1,6 +1,7 @@
-"""Every number that trades the default test's level, power and time against each other.
+"""The numbers that trade the default test's level, power and time against each other.
 
-`benchmarks/ablation.py` switches each mechanism off through this object and measures what that costs.
+`benchmarks/ablation.py` switches each mechanism off through this object and measures what that costs. What defines a
+single column's functions, which the scores share, and mere caps on memory stand beside their code.
 """
 
 from dataclasses import dataclass
@@ -15,18 +16,28 @@ class Tuning:
     max_products: int = 240
     own_share: float = 0.35  # Of the rows, the most that the columns' own functions may use up...
     basis_share: float = 0.5  # ...and the whole basis.
-
-    # Choosing what to regress on. Wider margins add power and false rejections.
+    smoother_share: float = 0.4  # Of the own functions, and of the products, this share forms a tier of its own.
     tier_margin: float = 1.5  # Standard deviations by which a tier must explain more than noise would.
-    refinement_margin: float = 3.0  # The same for a refinement.
-    tolerated_bias: float = 0.5  # In a t-statistic. Slopes by group are fitted if leaving them could add more.
+
+    # Refinement. Wider margins add power, speed and false rejections.
     refine_below: float = 0.1  # A larger p-value stands without refinement.
-    neighbour_share: float = 0.25  # In a search, so does a tiny one if neighbours in Z show less of it than this.
+    refinement_margin: float = 3.0  # Standard deviations by which a finding must exceed chance.
+    tolerated_bias: float = 0.5  # In a t-statistic. An index or grouping that could add less is left out.
     rounds: int = 8
+    searched: int = 4  # A variable's first two features are searched, or up to this many contrasts.
+    new_axes: int = 4  # At most so many cycles and indices are fitted.
     groups: bool = True
+    many_levels: int = 8  # A column with fewer has its products with the others in the basis.
+    slopes: int = 8  # So many are tried in each grouping...
+    slope_rows: int = 10  # ...and in the strata of several columns only if these hold so many rows on average.
     single_index: bool = True
+    many_columns: int = 4  # With fewer numeric columns, the basis holds a function of an index without a trend.
+    index_steps: int = 4  # An index is improved so often, or until it moves by less than `index_settled`.
+    index_settled: float = 0.05
     cycles: bool = True
     steps: bool = True
+    clear_curve: float = 25.0  # Where curves explain this much more than chance, the margin for a step shrinks...
+    short_rows: int = 600  # ...in proportion to the rows, below this many.
     splines: bool = True
 
     # The features of a continuous variable.
@@ -41,13 +52,21 @@ class Tuning:
     modifier_shares: tuple[float, float] = (0.13, 0.04)  # For all products with a trend of Z, and with a curve.
     table_share: float = 0.9  # For the sum over all contrasts, and again for the sum within exact strata.
     strata_share: float = 0.25  # For the sum within strata, if anything is continuous.
-    code_share: float = 0.6  # For the sum over numbers read as labels.
+    code_share: float = 0.6  # For the sum over numbers read as labels...
+    filled: float = 2.0  # ...if each pair of values is expected this often, or beside a continuous column twice that.
     beside_table: float = 0.3  # Single products keep this much of their shares where there is such a sum.
 
     # The null distributions.
     spread: bool = True
+    least_spread: float = 0.25  # A fitted variance is at least this share of what constant spreads would give.
     skewness: bool = True
     sandwich: bool = True
+
+    # Shortcuts in a search.
+    decisive: float = 1e-6  # A bound below this settles a test. It is the most that a look adds to the level...
+    neighbour_share: float = 0.25  # ...if neighbours in Z show less than this share of the dependence.
+    first_rows: int = 1000  # Subsamples start at this size...
+    growth: int = 5  # ...and each, like the table, is at least this many times the one before.
 
 
 TUNING = Tuning()

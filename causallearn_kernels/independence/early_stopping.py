@@ -5,11 +5,7 @@ import numpy as np
 from causallearn_kernels.data.table import Table
 from causallearn_kernels.independence.residual.estimator import byte_capped_cache
 from causallearn_kernels.independence.settings import Columns, Settings
-from causallearn_kernels.independence.tester import CACHE_BYTES, DECISIVE, NoVariationError, Tester, TooFewRowsError
-
-# Subsamples start at this size and grow by this factor. The table has at least GROWTH times the rows of each.
-FIRST_ROWS = 1000
-GROWTH = 5
+from causallearn_kernels.independence.tester import CACHE_BYTES, NoVariationError, Tester, TooFewRowsError
 
 
 class EarlyStoppingTester:
@@ -22,20 +18,21 @@ class EarlyStoppingTester:
         if settings.is_fast:
             # At random, since the leading rows of a sorted table are no sample of it.
             shuffled = np.random.default_rng(settings.seed).permutation(table.rows)
-            rows = FIRST_ROWS
-            while GROWTH * rows <= table.rows:
+            rows = settings.tuning.first_rows
+            while settings.tuning.growth * rows <= table.rows:
                 self._screens.append(Tester(table.sample(np.sort(shuffled[:rows])), settings, cache))
-                rows *= GROWTH
+                rows *= settings.tuning.growth
 
     def pvalue(self, x: Columns, y: Columns, z: Columns) -> float:
+        decisive = self._full.settings.tuning.decisive
         for screen in self._screens:
             # A pair that a subsample cannot settle on its own is seldom settled there given Z.
             if (screen, x, y) not in self._marginal:
                 self._marginal[screen, x, y] = _pvalue_or_one(screen, x, y, ())
             pvalue = self._marginal[screen, x, y]
-            if z and pvalue < DECISIVE:
+            if z and pvalue < decisive:
                 pvalue = _pvalue_or_one(screen, x, y, z)
-            if pvalue < DECISIVE:
+            if pvalue < decisive:
                 # The logarithm of a p-value grows in proportion to the rows.
                 return pvalue ** (self._full.table.rows / screen.table.rows)
         return self._full.test(x, y, z, "shortcut" if self._full.settings.is_fast else "full").pvalue

@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 
 from causallearn_kernels.data.columns import combinations_of
 
+# See `combined_pvalue`.
 MAX_COMBINED = 0.99
 # Continuous Z is split until cells have fewer than twice this many rows. Smaller cells hold the level better;
 # larger ones leave more room to shuffle, and so more power.

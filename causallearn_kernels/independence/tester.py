@@ -22,8 +22,6 @@ MIN_SPARE_ROWS = 7
 SHARED_ROWS = 2 / 3
 # Only a variable of which Z leaves less than this share is checked for being determined by Z.
 SUSPICIOUS_SHARE = 0.2
-# In a search, a bound below this settles a test. It is also the most that each look adds to the false rejections.
-DECISIVE = 1e-6
 
 Effort = Literal["full", "shortcut", "screen"]
 
@@ -82,7 +80,7 @@ class Tester:
     def test(self, x: Columns, y: Columns, z: Columns, effort: Effort = "full") -> KernelTestResult:
         """Test X ⊥ Y | Z on the rows that are complete in these columns.
 
-        With less than full `effort`, a clear dependence gets a bound under DECISIVE for its p-value, and no statistic.
+        With less than full `effort`, a clear dependence gets a tiny bound for its p-value, and no statistic.
         Any other case is then tested in full ("shortcut"), or gets the p-value 1 ("screen").
         Raises TooFewRowsError or NoVariationError where the data cannot decide.
         """
@@ -117,7 +115,7 @@ class Tester:
             if residuals.unexplained < SUSPICIOUS_SHARE:
                 self._check_undetermined(variable, z, gaps, complete)
         fit = Fit(x, y, z, gaps, regression, of_x, of_y)
-        if effort != "full" and (pvalue := self.estimator.clear_pvalue(fit, DECISIVE)) is not None:
+        if effort != "full" and (pvalue := self.estimator.clear_pvalue(fit)) is not None:
             return KernelTestResult(np.nan, pvalue, rows)
         return KernelTestResult(*((np.nan, 1.0) if effort == "screen" else self.estimator.test(fit)), rows)
 

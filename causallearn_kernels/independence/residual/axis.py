@@ -106,7 +106,8 @@ class Axis:
         inner = np.arange(start + 1, stop)
         bridge = sums[inner] - sums[start] - (inner - start) / (stop - start) * (sums[stop] - sums[start])
         split = inner[(np.abs(bridge) * (self._sorted[inner] > self._sorted[inner - 1])).argmax()]
-        distances = 3 ** np.arange(1, np.log(3 * (stop - start)) / np.log(3)).astype(int)
+        distances = (max(3, (stop - start) ** 0.25) ** np.arange(1, 5)).astype(int)
+        distances = distances[distances < 3 * (stop - start)]
         places = np.clip(split + np.r_[0, distances, -distances], 1, len(self.values) - 1)
         return (self.values >= self._sorted[places, None]).astype(np.float32)
 

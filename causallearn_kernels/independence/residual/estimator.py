@@ -22,9 +22,6 @@ from causallearn_kernels.independence.residual.residuals import Residuals, resid
 from causallearn_kernels.independence.residual.statistic import Given, combined_test
 from causallearn_kernels.independence.settings import Columns, Settings
 
-# Numbers may be codes if each pair of values is expected this often, or each value its square beside a continuous one.
-FILLED = 2
-
 Kept = TypeVar("Kept")
 
 
@@ -69,12 +66,12 @@ class ResidualEstimator:
 
         return self._kept(("residuals", variable, z, gaps), build)
 
-    def clear_pvalue(self, fit: Fit, below: float) -> float | None:
-        """A bound on the p-value, if one product brings that under `below` and refining could not explain it away."""
+    def clear_pvalue(self, fit: Fit) -> float | None:
+        """A bound on the p-value, if one product makes that decisive and refining could not explain it away."""
         of_x, of_y, pvalue = strongest_product(fit.of_x, fit.of_y)
-        if pvalue < below and not (fit.z and self._refiner(fit).may_explain(of_x, of_y, fit.of_x)):
-            return pvalue
-        return None
+        if pvalue >= self._settings.tuning.decisive or (fit.z and self._refiner(fit).may_explain(of_x, of_y, fit.of_x)):
+            return None
+        return pvalue
 
     def test(self, fit: Fit) -> tuple[float, float]:
         """The statistic and its p-value."""
@@ -101,9 +98,8 @@ class ResidualEstimator:
             return None
         columns = [self.column(k) for k in fit.x + fit.y]
         coded = [column.saturated and not column.discrete for column in columns]
-        if not any(coded) or fit.regression.rows * prod(c.shares.min() for c in columns if c.saturated) < FILLED ** (
-            3 - sum(c.saturated for c in columns)
-        ):
+        rarest = [column.shares.min() for column in columns if column.saturated]
+        if not any(coded) or fit.regression.rows * prod(rarest) < self._settings.tuning.filled * (3 - len(rarest)):
             return None
 
         def labels(k: int) -> Residuals:

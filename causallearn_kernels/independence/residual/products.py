@@ -13,8 +13,6 @@ from causallearn_kernels.independence.residual.residuals import Residuals
 MAX_MODIFIERS, MODIFIER_CLIP = 16, 2.0
 # Powers are formed for so many rows at a time, which fit the processor's cache.
 BLOCK_ROWS = 8192
-# A fitted variance is at least this share of what constant spreads would give.
-MIN_SPREAD = 0.25
 
 
 class Modifiers:
@@ -70,7 +68,7 @@ def product_tests(x: Residuals, y: Residuals, z: Modifiers | None, tuning: Tunin
     jump = np.maximum(np.maximum(skewed, peaked + np.minimum(skewed, 0)), 0)
     if z is not None:
         if tuning.spread:
-            variance = np.maximum(rows + (_spread(x, z) @ _spread(y, z).T).ravel(), MIN_SPREAD * rows)
+            variance = np.maximum(rows + (_spread(x, z) @ _spread(y, z).T).ravel(), tuning.least_spread * rows)
         variance = np.concatenate([variance, variance[0] * z.variances])
         jump = np.concatenate([jump, np.full(len(z.variances), MODIFIER_CLIP * peaked[0])])
         inflation = np.concatenate([inflation, np.full(len(z.variances), inflation[0])])

@@ -22,22 +22,12 @@ from causallearn_kernels.independence.residual.axis import Axis
 from causallearn_kernels.independence.residual.features import eigenfunctions, evaluate
 from causallearn_kernels.independence.residual.residuals import Residuals
 
-# The features that are searched: the first two, or up to this many contrasts.
-MAX_SEARCHED = 4
-# A column with fewer levels than this has its products with the others in the basis.
-MANY_LEVELS = 8
-# So many slopes are tried in each grouping, and in the strata of several columns only if they hold so many rows.
-MAX_SLOPES, SLOPE_ROWS = 8, 10
-# With fewer numeric columns than this, the basis also holds a function of an index that shows no trend.
-MANY_COLUMNS = 4
-# An index is tried with so many smooth functions. It is improved so often, or until it moves by less than SETTLED.
-INDEX_CURVES, INDEX_STEPS, SETTLED = 5, 4, 0.05
-# A curve is clear if its chi-square exceeds its mean by this much, and a table is short below this many rows.
-CLEAR_CURVE, SHORT_ROWS = 25, 600
-# At most so many cycles and indices are fitted.
-MAX_NEW_AXES = 4
+# An index is tried with so many smooth functions of it.
+INDEX_CURVES = 5
 # A refinement leaves at least so many rows for the test.
 MIN_SPARE_ROWS = 5
+# The added functions have at most so many entries, unless they are sparse.
+MAX_DENSE_ENTRIES = 2**25
 
 
 @dataclass
@@ -61,7 +51,7 @@ class Refiner:
     def __init__(self, regression: Regression, axes: list[Axis], tuning: Tuning) -> None:
         self._regression, self._axes, self._tuning = regression, axes, tuning
         self._columns = regression.basis.columns
-        self._many_columns = sum(not column.nominal for column in self._columns) >= MANY_COLUMNS
+        self._many_columns = sum(not column.nominal for column in self._columns) >= tuning.many_columns
 
     @property
     def nbytes(self) -> int:
@@ -72,7 +62,10 @@ class Refiner:
         regression, indices, found = self._regression, self._indices(residuals), list[Axis]()
         for _ in range(self._tuning.rounds):
             functions = self._propose(regression, residuals, indices, found)
-            if not functions or (regression := regression.absorbing(functions)).spare_rows < MIN_SPARE_ROWS:
+            dense = sum(f.size for f in (*regression.absorbed, *functions) if isinstance(f, np.ndarray))
+            if not functions or dense > MAX_DENSE_ENTRIES:
+                break
+            if (regression := regression.absorbing(functions)).spare_rows < MIN_SPARE_ROWS:
                 break
             residuals = residualise(regression)
         return residuals
@@ -95,60 +88,75 @@ class Refiner:
         self, regression: Regression, residuals: Residuals, indices: np.ndarray, found: list[Axis]
     ) -> list[Functions]:
         """Functions for the first kind of structure that the residuals show. New axes are appended to `found`."""
-        tuning, searched = self._tuning, slice(min(max(residuals.contrasts, 2), MAX_SEARCHED))
+        tuning, searched = self._tuning, slice(min(max(residuals.contrasts, 2), self._tuning.searched))
         values, tiers = residuals.values[searched], residuals.tiers[searched]
-        # A step shows as a curve first. On a short table, what that leaves of it matters while still hard to see.
-        curves = residuals.fits[0, regression.basis.tier_ends[TRENDS] :]
-        curved = curves @ curves > (np.count_nonzero(curves) + CLEAR_CURVE) * residuals.unexplained
-        step_margin = tuning.refinement_margin * (min(regression.rows / SHORT_ROWS, 1) if curved else 1)
-        step_margin *= not regression.absorbed  # One finding makes more likely.
-        axes = [*found, *self._axes] if found else []
-        if functions := [functions for axis in axes for functions in axis.local_functions(values, step_margin, tuning)]:
+        # A new axis is finished first, or its harmonics would use up the rounds.
+        if found and (functions := self._local([*found, *self._axes], regression, residuals, values)):
             return functions
         groupings = self._groupings if tuning.groups else []
         differing = [grouped for grouped in groupings if self._differs(grouped, regression, values, tiers)]
         if differing and differing[0].pairwise:
             return list(differing[0].functions)
-        for axis in self._axes if tuning.cycles and len(found) < MAX_NEW_AXES else ():
-            if (phase := axis.phase(values, tuning.refinement_margin)) is not None:
-                angles = 2 * np.pi * np.outer([1, 2], phase)
-                waves = np.concatenate([np.cos(angles), np.sin(angles)], dtype=np.float32)
-                found.append(Axis(phase, len(waves)))
-                # The products with the column itself make up for an error in the period.
-                return [np.concatenate([waves, waves[::2] * axis.values])]
-        if tuning.single_index and len(found) < MAX_NEW_AXES and len(indices):
-            explained = _explained_by_curves(indices, regression, values, tiers)
-            if self._many_columns:
-                if tiers[0] > ADDITIVE and not found:  # The products hide a function without a trend.
-                    curved = _standardised(regression.residuals(_beyond_trends(residuals, 0, regression), ADDITIVE))
-                    explained[-1, :1] = _explained_by_curves(
-                        indices[-1:], regression, curved[None], np.array([ADDITIVE])
-                    )
-                explained[-1] -= 3 * len(self._numeric)  # What searching for that direction explains by chance
-            passed = explained.max(axis=1) - INDEX_CURVES > self._needed(INDEX_CURVES, regression.rows)
-            if passed.any():
-                target = _beyond_trends(residuals, int(explained[passed.argmax()].argmax()), regression)
-                index, bumps = self._improved(indices[passed.argmax()], regression, target)
-                found.append(Axis(index, len(bumps)))
-                return [bumps]
+        if len(found) < tuning.new_axes and (
+            new := self._cycle(values) or self._index(indices, regression, residuals, searched, first=not found)
+        ):
+            found.append(new[0])
+            return [new[1]]
         if differing:
             return list(differing[0].functions)
-        return [
-            functions
-            for axis in self._axes * (not found)
-            for functions in axis.local_functions(values, step_margin, tuning)
-        ]
+        return [] if found else self._local(self._axes, regression, residuals, values)
+
+    def _local(
+        self, axes: list[Axis], regression: Regression, residuals: Residuals, values: np.ndarray
+    ) -> list[Functions]:
+        # A step shows as a curve first. On a short table, what that leaves of it matters while still hard to see.
+        tuning, curves = self._tuning, residuals.fits[0, regression.basis.tier_ends[TRENDS] :]
+        curved = curves @ curves > (np.count_nonzero(curves) + tuning.clear_curve) * residuals.unexplained
+        margin = tuning.refinement_margin * (min(regression.rows / tuning.short_rows, 1) if curved else 1)
+        margin *= not regression.absorbed  # One finding makes more likely.
+        return [functions for axis in axes for functions in axis.local_functions(values, margin, tuning)]
+
+    def _cycle(self, values: np.ndarray) -> tuple[Axis, np.ndarray] | None:
+        """The phase of a cycle along some column, and its first two harmonics."""
+        for axis in self._axes if self._tuning.cycles else ():
+            if (phase := axis.phase(values, self._tuning.refinement_margin)) is not None:
+                angles = 2 * np.pi * np.outer([1, 2], phase)
+                waves = np.concatenate([np.cos(angles), np.sin(angles)], dtype=np.float32)
+                # The products with the column itself make up for an error in the period.
+                return Axis(phase, len(waves)), np.concatenate([waves, waves[::2] * axis.values])
+        return None
+
+    def _index(
+        self, indices: np.ndarray, regression: Regression, residuals: Residuals, searched: slice, first: bool
+    ) -> tuple[Axis, np.ndarray] | None:
+        """The first of the indices on which a residual clearly depends, improved, and functions of it."""
+        if not (self._tuning.single_index and len(indices)):
+            return None
+        explained = _explained_by_curves(indices, regression, residuals.values[searched], residuals.tiers[searched])
+        if self._many_columns:
+            if first and residuals.tiers[0] > ADDITIVE:  # The products hide a function without a trend.
+                curved = _standardised(regression.residuals(_beyond_trends(residuals, 0, regression), ADDITIVE))
+                explained[-1, :1] = _explained_by_curves(indices[-1:], regression, curved[None], np.array([ADDITIVE]))
+            explained[-1] -= 3 * len(self._numeric)  # What searching for that direction explains by chance
+        passed = explained.max(axis=1) - INDEX_CURVES > self._needed(INDEX_CURVES, regression.rows)
+        if not passed.any():
+            return None
+        target = _beyond_trends(residuals, int(explained[passed.argmax()].argmax()), regression)
+        index, functions = self._improved(indices[passed.argmax()], regression, target)
+        return Axis(index, len(functions)), functions
 
     def _slopes(self, grouping: list[Expansion]) -> list[np.ndarray]:
         """The functions of the other columns whose coefficients may differ between the groups."""
         others = [c for c in self._columns if c not in grouping and (not c.nominal or len(c.shares) == 2)]
-        return ([c.trend for c in others] + [c.leading(2)[-1] for c in others if not c.discrete])[:MAX_SLOPES]
+        return ([c.trend for c in others] + [c.leading(2)[-1] for c in others if not c.discrete])[: self._tuning.slopes]
 
     @cached_property
     def _groups(self) -> list[tuple[list[Expansion], np.ndarray]]:
         """Each column that has many levels, then all discrete columns together, with each row's group in them."""
         discrete = [column for column in self._columns if column.saturated]
-        alone = [[column] for column in discrete if len(column.shares) >= MANY_LEVELS and len(self._columns) > 1]
+        alone = [
+            [column] for column in discrete if len(column.shares) >= self._tuning.many_levels and len(self._columns) > 1
+        ]
         groupings, rows = alone + [discrete] * (len(discrete) > 1), self._regression.basis.rows
         return [(columns, combinations_of([column.codes for column in columns], rows)) for columns in groupings]
 
@@ -170,7 +178,7 @@ class Refiner:
             means = _within(group, regression.masked(np.ones(len(group))))
             if len(columns) > 1:
                 groupings.append(Grouped([means], len(columns) == 2, regression))
-            if len(columns) == 1 or means.shape[0] * SLOPE_ROWS <= regression.rows:
+            if len(columns) == 1 or means.shape[0] * self._tuning.slope_rows <= regression.rows:
                 for slope in map(regression.masked, self._slopes(columns)):
                     slopes = _within(group, slope - (means @ slope) @ means)
                     groupings.append(Grouped([means, slopes], len(columns) == 1, regression))
@@ -211,7 +219,7 @@ class Refiner:
         indices = [np.empty((0, regression.basis.rows), np.float32)]
         for tier in (TRENDS, ADDITIVE) if len(self._columns) > 1 else ():
             if residuals.fits[:, ends[min(tier - 1, TRENDS)] : ends[tier]].any():
-                fits = regression.fitted(residuals.fits[:MAX_SEARCHED, : ends[tier]])
+                fits = regression.fitted(residuals.fits[: self._tuning.searched, : ends[tier]])
                 if len(fits) > 2:  # A label's chance follows its lead over the best of the others.
                     second, first = np.sort(fits, axis=0)[-2:]
                     fits -= np.where(fits == first, second, first)
@@ -237,16 +245,17 @@ class Refiner:
         index = _standardised(index)
         directions = np.vstack([self._numeric, index])
         reach = float(ndtri(1 - 0.5 / regression.rows))
-        centres = np.linspace(-reach, reach, bump_count(regression.rows) * 2 // 3, dtype=np.float32)
+        count = min(bump_count(regression.rows) * 2 // 3, max(MAX_DENSE_ENTRIES // (3 * len(index)), 8))
+        centres = np.linspace(-reach, reach, count, dtype=np.float32)
         width = 1.1 * (centres[1] - centres[0])
-        for _ in range(INDEX_STEPS):
+        for _ in range(self._tuning.index_steps):
             distances = ((index - centres[:, None]) / width).clip(-8, 8)
             bumps = np.exp(-0.5 * distances**2)
             left = regression.residuals(regression.prepare(bumps), tier)
             tangents = _least_squares(left, target) @ (distances * bumps) / -width * directions
             left = np.vstack([left, regression.residuals(regression.prepare(tangents), tier)])
             moved = _standardised(index + _least_squares(left, target)[len(bumps) :] @ directions)
-            if np.std(moved - index) < SETTLED:
+            if np.std(moved - index) < self._tuning.index_settled:
                 break
             index = moved
         return index, np.vstack([bumps, tangents])

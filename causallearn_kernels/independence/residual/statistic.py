@@ -35,7 +35,7 @@ class Given:
         return Cells((), self.regression)
 
 
-class Table(NamedTuple):
+class Sum(NamedTuple):
     """An HSIC of some features of X and Y, and its share."""
 
     x: Contrasts
@@ -49,34 +49,34 @@ def combined_test(
 ) -> tuple[float, float]:
     """The statistic and its p-value. `as_labels` has X and Y again, with numbers that may be codes read as labels."""
     tuning = settings.tuning
-    tables = _tables(x, y, z, tuning)
+    sums = _sums(x, y, z, tuning)
     if as_labels:
         of_x, of_y = (Contrasts(side, 0, side.contrasts) for side in as_labels)
-        tables.append(Table(of_x, of_y, z.whole, tuning.code_share))
-    tables = [table for table in tables if table.share]
+        sums.append(Sum(of_x, of_y, z.whole, tuning.code_share))
+    sums = [part for part in sums if part.share]
     modifiers = z.modifiers.counts if z.modifiers else (0, 0)
     product_shares = _product_shares(x.orders, y.orders, x.contrasts * y.contrasts > 1, modifiers, settings)
-    shares = np.concatenate([product_shares, [table.share for table in tables]])
+    shares = np.concatenate([product_shares, [part.share for part in sums]])
     deviances, pvalues = product_tests(x, y, z.modifiers, tuning)
-    pvalues = np.concatenate([pvalues, [hsic_pvalue(t.x, t.y, t.cells, tuning.sandwich) for t in tables]])
+    pvalues = np.concatenate([pvalues, [hsic_pvalue(*part[:3], tuning.sandwich) for part in sums]])
     statistic = float(deviances @ product_shares / product_shares.sum()) / x.rows
     return statistic, combined_pvalue(pvalues, shares / shares.sum())
 
 
-def _tables(x: Residuals, y: Residuals, z: Given, tuning: Tuning) -> list[Table]:
-    of_x, of_y, tables = Contrasts(x, 0, x.contrasts), Contrasts(y, 0, y.contrasts), []
+def _sums(x: Residuals, y: Residuals, z: Given, tuning: Tuning) -> list[Sum]:
+    of_x, of_y, sums = Contrasts(x, 0, x.contrasts), Contrasts(y, 0, y.contrasts), []
     if x.contrasts * y.contrasts > 1:
-        tables.append(Table(of_x, of_y, z.whole, tuning.table_share))
+        sums.append(Sum(of_x, of_y, z.whole, tuning.table_share))
     for groups, other in ((of_x, y), (of_y, x)):  # Groups may differ in the spread of a continuous variable, too.
         if groups.stop > 1 and other.contrasts < len(other.orders):
             spread = Contrasts(other, other.contrasts, other.contrasts + other.orders.count(2))
-            tables.append(Table(groups, spread, z.whole, tuning.table_share * tuning.order_shares[1]))
+            sums.append(Sum(groups, spread, z.whole, tuning.table_share * tuning.order_shares[1]))
     if z.strata and len(z.strata.sizes) > 1:
         # Where X and Y are discrete too, this is the classical chi-square test.
         classical = z.strata.exact and x.contrasts + y.contrasts == len(x.orders + y.orders)
         share = tuning.table_share if classical else tuning.strata_share
-        tables.append(Table(of_x, of_y, z.strata, share * len(z.strata.rows) / x.rows))
-    return tables
+        sums.append(Sum(of_x, of_y, z.strata, share * len(z.strata.rows) / x.rows))
+    return sums
 
 
 @lru_cache(maxsize=256)

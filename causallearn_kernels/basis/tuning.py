@@ -17,7 +17,7 @@ class Tuning:
     own_share: float = 0.35  # Of the rows, the most that the columns' own functions may use up...
     basis_share: float = 0.5  # ...and the whole basis.
     smoother_share: float = 0.4  # Of the own functions, and of the products, this share forms a tier of its own.
-    tier_margin: float = 1.5  # Standard deviations by which a tier must explain more than noise would.
+    tier_margin: float = 1.25  # Standard deviations by which a tier must explain more than noise would.
 
     # Refinement. Wider margins add power, speed and false rejections.
     refine_below: float = 0.1  # A larger p-value stands without refinement.

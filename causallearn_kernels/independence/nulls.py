@@ -8,8 +8,6 @@ from scipy.special import chdtrc
 
 from causallearn_kernels.data.columns import combinations_of
 
-# See `combined_pvalue`.
-MAX_COMBINED = 0.99
 # Continuous Z is split until cells have fewer than twice this many rows. Smaller cells hold the level better;
 # larger ones leave more room to shuffle, and so more power.
 CELL_ROWS = 3
@@ -24,13 +22,11 @@ def chi_square_tail(excess: np.ndarray, variance: np.ndarray, skewness: np.ndarr
 
 
 def combined_pvalue(pvalues: np.ndarray, shares: np.ndarray) -> float:
-    """Cauchy's combination (Liu and Xie, 2020) of p-values with these shares of the level, which sum to 1.
+    """Šidák's correction of the smallest p-value, where each has its share of the level. The shares sum to 1.
 
-    It is exact if the tests are independent or identical, and in between for small p-values. A p-value near 1,
-    as discrete data give, would veto all the others, so each counts as at most MAX_COMBINED.
+    It is exact for independent statistics, and conservative for quadratic forms in jointly normal variables.
     """
-    total = shares @ (1 / np.tan(np.pi * pvalues.clip(1e-300, MAX_COMBINED)))
-    return float(np.arctan2(1, total) / np.pi)
+    return float(0.0 - np.expm1((np.log1p(-np.minimum(pvalues, 1 - 1e-15)) / (shares + 1e-300))[shares > 0].max()))
 
 
 def cells(continuous: np.ndarray, discrete: np.ndarray) -> np.ndarray:

@@ -136,7 +136,7 @@ def oracle(x, y, z):
         share = TUNING.table_share if exact and x.discrete and y.discrete else TUNING.strata_share
         parts.append((share, table_pvalue(a[:p], b[:q], cell, None if exact else spare)))
     shares, pvalues = np.transpose(parts)
-    return stats.cauchy.sf(np.average(stats.cauchy.isf(np.minimum(pvalues, 0.99)), weights=shares))
+    return -np.expm1(max(np.log1p(-np.minimum(pvalues, 1 - 1e-15)) * shares.sum() / shares))
 
 
 LEVELS = st.sampled_from([None, 2, 4])

@@ -15,6 +15,7 @@ from causallearn_kernels.basis.expansion import Expansion
 from causallearn_kernels.basis.regression import Regression
 from causallearn_kernels.basis.tuning import TUNING
 from causallearn_kernels.independence.residual.features import DIRECT
+from causallearn_kernels.independence.residual.refinement import Refiner
 from causallearn_kernels.independence.residual.residuals import residualise
 from causallearn_kernels.independence.settings import read_settings
 
@@ -69,3 +70,20 @@ def test_a_column_with_a_mass_at_zero_is_not_centred():
     x, _, z = next(tables.samples(tables.spending, 1))
     regression = Regression(Basis([Expansion(column, "continuous") for column in z.T], len(x)))
     assert DIRECT not in residualise([Expansion(x, "continuous")], regression, read_settings()).orders
+
+
+@pytest.mark.parametrize("rows", [1000, 6000], ids=["whole table", "subsample"])
+def test_a_search_gets_a_tiny_pvalue_that_is_near_the_full_one(rows):
+    z, a, b = np.random.default_rng(0).normal(size=(3, rows))
+    sample = z + a, z + b + 0.25 * a, z
+    early, full = tables.in_a_search(*sample), tables.ours(*sample)
+    assert full < early < full**0.4
+
+
+def test_gauss_newton_finds_the_index_from_a_poor_start():
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=(4, 1000))
+    regression = Regression(Basis([Expansion(column, "continuous") for column in z], 1000))
+    target, start = np.cos(z.sum(axis=0)) + 0.3 * rng.normal(size=1000), np.array([1.6, 1, 1, -0.1]) @ z
+    index, _ = Refiner(regression, [], TUNING)._improved(np.float32(start), regression, np.float32(target))
+    assert np.corrcoef(index, z.sum(axis=0))[0, 1] > 0.998

@@ -31,10 +31,6 @@ class Cells:
         # Whether Z is constant within each cell, so that the rows are exchangeable there.
         self.exact = len(columns) == len(regression.basis.columns)
 
-    @property
-    def nbytes(self) -> int:
-        return self.rows.nbytes + 2 * self.sizes.nbytes
-
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.starts, axis=-1).astype(float)
 

@@ -78,9 +78,8 @@ def discrete_features(column: Expansion) -> Features:
     room = _room(len(column.codes))
     if not column.nominal or len(column.shares) == 2:
         return Features(column.leading(room), column.orders[:room])
-    labels = np.arange(min(len(column.shares), room))
     shares = np.bincount(np.arange(len(column.shares)) % room, column.shares)  # Labels beyond the room are merged.
-    return Features(np.diag(shares**-0.5).astype(np.float32).take(column.codes % room, axis=1), (1,) * len(labels))
+    return Features(np.diag(shares**-0.5).astype(np.float32).take(column.codes % room, axis=1), (1,) * len(shares))
 
 
 def joint_features(parts: Sequence[Features]) -> Features:

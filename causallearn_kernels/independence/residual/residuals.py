@@ -73,7 +73,7 @@ def residualise(columns: Sequence[Expansion], regression: Regression, settings: 
     return Residuals(values, orders, contrasts, regression.rows, tiers, regression.df[tiers], fits, unexplained)
 
 
-def spread_of(noise: np.ndarray, rows: int) -> float:
+def _mean_deviation(noise: np.ndarray, rows: int) -> float:
     """The mean absolute value, which shrugs off outliers, scaled to equal the deviation of a normal variable."""
     return 1.2533 * float(np.abs(noise).sum()) / rows + 1e-12
 
@@ -103,7 +103,7 @@ def _centred(column: Expansion, regression: Regression, settings: Settings) -> C
     together = np.minimum(members.sum(axis=1) / (members @ np.minimum(squares, tuning.shrinkage + 2) + 1e-9), 1)
     fit = coordinates[scale] * (regression.basis.within_tier[tier] - alone * (together @ members))
     noise = targets[scale] - regression.fitted(fit[: regression.basis.tier_ends[tier]])
-    features = continuous_features(noise / spread_of(noise, rows), settings)
+    features = continuous_features(noise / _mean_deviation(noise, rows), settings)
     if tuning.direct_share:
         features = with_direct_features(features, column.scales[scale], noise, settings)
     return Centred(features, fit, tier, left[scale] / rows)

@@ -102,7 +102,7 @@ class Designs:
         if (count := parents.shape[1]) < 2:
             return design
         values, block, _ = design.functions
-        effects = (2 * design.location.weights[:, :1] * (block[:, None] // 2 == np.arange(count)[:, None])) @ values
+        effects = (design.location.weights[:, :1] * (block[:, None] // 2 == np.arange(count)[:, None])) @ values
         factors = np.concatenate([effects, self._functions[self._smoothest[parents].mT.reshape(len(parents), -1)]], 1)
         first, second = _pairs(count)
 
@@ -110,7 +110,7 @@ class Designs:
         residuals, squares = design.location.residuals[:, : 3 if nominal else 1], factors * factors
         sums = ((factors[:, None, : 2 * count] * residuals[:, :, None]) @ factors[:, None].mT)[:, :, first, second]
         scatter = (squares[:, : 2 * count] @ squares.mT)[:, first, second]
-        t_squared = sums**2 / (np.vecdot(residuals, residuals)[..., None] / self.rows * scatter[:, None] + 1e-9)
+        t_squared = sums**2 / (np.vecdot(residuals, residuals)[..., None] / self.rows * scatter[:, None] + 1e-20)
         evidence = t_squared.sum(axis=1) - 2 * (residuals.shape[1] - 1)
         price = np.log(np.maximum((scatter > 0).sum(axis=1, keepdims=True), 1))
         passes = evidence > price + PRODUCT_MARGIN
@@ -119,6 +119,7 @@ class Designs:
         family, chosen = np.arange(len(parents))[:, None], np.argsort(-evidence, axis=1, kind="stable")[:, :most]
         products = factors[family, first[chosen]] * factors[family, second[chosen]] * passes[family, chosen, None]
         products -= products.mean(axis=2, keepdims=True)
+        products /= np.sqrt(np.vecdot(products, products) / self.rows + 1e-20)[..., None]
         block = np.broadcast_to(2 * count + np.arange(most), chosen.shape)
         return design.extended(Functions(products, block, np.ones(chosen.shape)), price[:, 0])
 

@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, combinations, pairwise
 from math import prod
+from operator import iadd
 
 import numpy as np
 
@@ -63,7 +64,7 @@ class Cells:
     def predict(self, effects: np.ndarray) -> np.ndarray:
         effects, zero = effects if self.mapping is None else effects @ self.mapping.T, np.zeros((self.models, 1))
         parents = zip(blocks(self.shape[1:]), self.slots[1:], strict=True)
-        return np.sum([np.concatenate([zero, effects[:, block]], 1).take(slot) for block, slot in parents], axis=0)
+        return reduce(iadd, (np.concatenate([zero, effects[:, block]], 1).take(slot) for block, slot in parents))
 
     def by_level(self, weights: np.ndarray) -> np.ndarray:
         return self._sums(weights, 0)

@@ -57,18 +57,18 @@ def order_search(families: Families, start: np.ndarray) -> Champion:
     """A DAG that costs no more than `start`, with its rivals."""
     families.explore([*enumerate(families.required), *enumerate(parent_sets(start))])
     order, thinned = Order(families, start), set[Family]()
-    limit = families.spent + max(budgets.EXPLORING, budgets.EXPLORING_PER_GREEDY * families.spent)
-    while True:
+    room = budgets.EXPLORING if families.sketch is families else budgets.EXPLORING_CONTENDERS
+    limit = room + (1 + budgets.EXPLORING_SHARE) * families.spent
+    while families.spent < limit:
         order.improve()
         parents, cost = order.parents, order.cost
+        families.explore(enumerate(parents))
+        if order.improve():
+            continue
         arcs = [(i, j) for j, own in enumerate(parents) for i in members(own)]
         reversals = {arc: list(_reversals(families, parents, *arc)) for arc in arcs}
-        if families.spent < limit:
-            families.explore(enumerate(parents))
-            if order.improve():
-                continue
-            families.evaluate((j, parents[j] ^ 1 << i) for i, j in arcs)
-            _score_with_fewer(families, [family for own in reversals.values() for family in own], thinned, limit)
+        families.evaluate((j, parents[j] ^ 1 << i) for i, j in arcs)
+        _score_with_fewer(families, [family for own in reversals.values() for family in own], thinned, limit)
         order.improve()
         swapped = {arc: order.swapped(*arc) for arc in arcs}
         if order.cost < cost - TIE:
@@ -82,6 +82,8 @@ def order_search(families: Families, start: np.ndarray) -> Champion:
             weighed = [arc for arc in arcs if arc in equivalent or marks[arc] != marks[arc[::-1]]]
             challenged = [arc for arc in weighed if thinned.issuperset(reversals[arc])]
             return Champion(dag, {arc: [*filter(None, [equivalent.get(arc)]), *swapped[arc]] for arc in challenged})
+    order.improve()
+    return Champion(to_dag(order.parents), {})
 
 
 def _reversals(families: Families, parents: list[int], i: int, j: int) -> Iterator[Family]:
@@ -94,9 +96,11 @@ def _reversals(families: Families, parents: list[int], i: int, j: int) -> Iterat
 def _score_with_fewer(families: Families, wanted: list[Family], done: set[Family], limit: float) -> None:
     """Score what is left of these families after dropping parents one by one while that pays in the sketch."""
     sketch, ends = families.sketch, []
-    while (wanted := [family for family in dict.fromkeys(wanted) if family not in done]) and families.spent < limit:
-        done.update(wanted)
+    while wanted := [family for family in dict.fromkeys(wanted) if family not in done]:
         options = [[(c, parents), *((c, parents ^ 1 << k) for k in members(parents))] for c, parents in wanted]
+        affordable = np.searchsorted(np.cumsum(list(map(sketch.effort, options))), limit - families.spent, "right")
+        wanted, options = wanted[:affordable], options[:affordable]
+        done.update(wanted)
         sketch.evaluate(family for own in options for family in own)
         wanted = [min(own, key=lambda family: sketch.cost(*family)) for own in options]
         ends += [best for best, own in zip(wanted, options, strict=True) if best == own[0]]

@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 from causallearn_kernels.graph.marks import ancestors
+from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.families import TIE, Families, Family, members, parent_sets, to_dag
 
 NO_CHOICE = (inf, 0)
@@ -118,6 +119,7 @@ class Order:
         position, before, chosen, menus = self._position, self._before, self.chosen, self._menus
         menu, bit, here = menus[node], 1 << node, position[node]
         related = sorted(self._related[node], key=position.__getitem__)
+        self._families.spent += budgets.MOVE * len(related)
         split = bisect(related, here, key=position.__getitem__)
         for side in (related[split:], related[:split][::-1]):
             available, others = before[node], -chosen[node][0]

@@ -16,7 +16,7 @@ from causallearn_kernels.data.screening import untestable_pairs
 from causallearn_kernels.data.table import Levels, Types
 from causallearn_kernels.search.score.families import members, parent_sets
 from causallearn_kernels.search.score.firmness import judge_arrows, nearest_rivals, unsupported
-from causallearn_kernels.search.score.order_search import order_search
+from causallearn_kernels.search.score.rivals import challenge
 
 Search = Literal["order", "greedy", "exhaustive"]
 
@@ -91,7 +91,7 @@ def discover(
             families.exclude(arcs)
             dag[tuple(np.transpose(arcs))] = False
             ran, dag, champion = problem.run(families, order, dag)
-        champion = champion or order_search(families, dag)
+        champion = champion or challenge(families, dag)
         verdict = judge_arrows(families, champion)
         parts = problem.result(
             families, order, champion if (champion.dag == dag).all() else nearest_rivals(families, dag), verdict, ran

@@ -84,7 +84,7 @@ def ocd(
     show_progress
         Whether a long run shows a bar.
     rng
-        The seed of the restarts.
+        The seed of the restarts and of the order search.
 
     Returns
     -------

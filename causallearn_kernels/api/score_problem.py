@@ -24,7 +24,8 @@ from causallearn_kernels.search.score.exhaustive import exhaustive_search
 from causallearn_kernels.search.score.families import Families
 from causallearn_kernels.search.score.firmness import Verdict, least_rise, removals
 from causallearn_kernels.search.score.greedy import restarted_search
-from causallearn_kernels.search.score.order_search import Champion, cheap_exact_search, first_guess, order_search
+from causallearn_kernels.search.score.order_search import cheap_exact_search, order_search
+from causallearn_kernels.search.score.rivals import Champion, challenge, first_guess
 
 # A search weighs every pair of columns.
 MAX_COLUMNS = 1000
@@ -117,7 +118,9 @@ class ScoreProblem:
         dag = restarted_search(families, start, self._restarts, self._rng)
         if self._search == "greedy":
             return "greedy", dag, None
-        champion = order_search(families, dag)
+        if families.sketch is families:
+            return "order", order_search(families, dag, self._rng), None
+        champion = challenge(families, dag)  # The sketch has searched widely already.
         return "order", champion.dag, champion
 
     def result(

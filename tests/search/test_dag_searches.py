@@ -22,6 +22,7 @@ from causallearn_kernels.search.score.families import parent_sets as parents_of
 from causallearn_kernels.search.score.firmness import judge_arrows, least_rise, nearest_rivals
 from causallearn_kernels.search.score.greedy import greedy_search, restarted_search
 from causallearn_kernels.search.score.order_search import order_search
+from causallearn_kernels.search.score.rivals import challenge
 
 SEEDS = st.integers(0, 10**6)
 
@@ -145,7 +146,11 @@ def test_orders_and_restarts_obey_constraints_and_never_lose_to_greedy(seed, con
     knowledge, cap = constraints(7, seed, constrained)
     families, rng = Families(RandomScore(7, seed), knowledge, cap), np.random.default_rng(0)
     greedy = greedy_search(families, knowledge.required)
-    for dag in (order_search(families, greedy).dag, restarted_search(families, knowledge.required, 3, rng)):
+    for dag in (
+        order_search(families, greedy, rng),
+        challenge(families, greedy).dag,
+        restarted_search(families, knowledge.required, 3, rng),
+    ):
         assert not has_cycle(dag)
         assert families.total(dag) <= families.total(greedy) + 1e-6 < np.inf
 
@@ -155,11 +160,11 @@ def test_the_order_search_reaches_optima_that_greedy_misses():
     for seed in range(6):
         families = Families(ordinal_score("likert", 9, 14, 500, seed), Knowledge.none(9), 9)
         greedy = greedy_search(families, np.zeros((9, 9), bool))
-        dags = greedy, order_search(families, greedy).dag, exhaustive_search(families)
+        dags = greedy, order_search(families, greedy, np.random.default_rng(0)), exhaustive_search(families)
         gaps.append([families.total(dag) - families.total(dags[2]) for dag in dags[:2]])
     greedy_gaps, order_gaps = np.transpose(gaps)
     assert (greedy_gaps > 1).sum() >= 3
-    assert (order_gaps < 1e-4).sum() >= 5
+    assert order_gaps == pytest.approx(0, abs=1e-4)
 
 
 @given(SEEDS, st.booleans())
@@ -193,7 +198,7 @@ def test_equivalent_rivals_and_the_best_of_a_class_are_brute_force(seed, constra
 def test_every_rival_is_a_dearer_dag_that_turns_its_arrow_round(seed, constrained):
     knowledge, cap = constraints(6, seed, constrained)
     families = Families(RandomScore(6, seed), knowledge, cap)
-    dag, rivals = order_search(families, greedy_search(families, knowledge.required))
+    dag, rivals = challenge(families, greedy_search(families, knowledge.required))
     assert set(rivals) == set(map(tuple, np.argwhere(dag).tolist()))
     for arc, own in rivals.items():
         assert own or knowledge.required.any()

@@ -2,11 +2,12 @@
 
 # Each call of a score has an overhead, so the greedy search spends this much on looking ahead along with it.
 LOOK_AHEAD = 4000
-# The order search may take this much, and this share of what came before it. A dense graph has no end of close rivals.
-# A score with a sketch fits only contenders, whose rivals it must then meet, so it may take the last.
-EXPLORING, EXPLORING_SHARE, EXPLORING_CONTENDERS = 1.5e7, 0.5, 1e9
-# Trying one place in an order.
-MOVE = 4
+# Greedy restarts score families far from the first optimum. They run while they add at most this.
+RESTARTS = 1.5e6
+# The order search may take this much more than the greedy search did. A dense graph has no end of close rivals.
+EXPLORING = 1.5e7
+# Seeking the rivals of each arrow may take some minutes. Beyond that no arrow is firm.
+RIVALS = 1e9
 # The default search tries the exact one if scoring every family takes at most the first, and gives up at the second.
 EXACT_WORTH_TRYING, EXACT = 1.4e7, 2.5e6
 # Without bounds every family is scored, so it is tried only on smaller problems.

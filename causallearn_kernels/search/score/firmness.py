@@ -18,7 +18,7 @@ from causallearn_kernels.scores.local import Contest, Lead, LocalScore
 from causallearn_kernels.search.score.equivalence import Arc, MarkovClass
 from causallearn_kernels.search.score.families import Families, members, parent_sets, to_dag
 from causallearn_kernels.search.score.greedy import greedy_search
-from causallearn_kernels.search.score.order_search import Champion, Rival, first_guess, order_search
+from causallearn_kernels.search.score.rivals import Champion, Rival, challenge, first_guess
 
 # The least lead in cost, of an edge over its absence and of one fit over another. On the scale of BIC, 6 is "strong".
 LEAST_LEAD = 6.0
@@ -90,7 +90,7 @@ def judge_arrows(families: Families, champion: Champion) -> Verdict:
 def firm_arrows(families: Families) -> Verdict:
     """The verdict on the score's own best DAG."""
     return judge_arrows(
-        families, order_search(families, greedy_search(families, first_guess(families, to_dag(families.required))))
+        families, challenge(families, greedy_search(families, first_guess(families, to_dag(families.required))))
     )
 
 

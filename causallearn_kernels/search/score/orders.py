@@ -3,14 +3,16 @@
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from math import inf
+from random import Random
 
 import numpy as np
 
 from causallearn_kernels.graph.marks import ancestors
-from causallearn_kernels.search.score import budgets
 from causallearn_kernels.search.score.families import TIE, Families, Family, members, parent_sets, to_dag
 
 NO_CHOICE = (inf, 0)
+
+Trial = tuple[float, list[Family]]  # by how much a DAG costs more than the one before, and the families it brings
 
 
 class Menu(dict[int, tuple[float, int]]):
@@ -43,8 +45,9 @@ class Order:
         self.nodes: list[int] = np.argsort(ancestors(dag).sum(axis=0), kind="stable").tolist()
         self._position = [0] * families.width
         self._before, self.chosen = [0] * families.width, [NO_CHOICE] * families.width
+        self.places_tried = 0
         self._pinned = 0  # two nodes that may not pass each other
-        self._refresh()
+        self.refresh()
 
     @property
     def cost(self) -> float:
@@ -57,11 +60,11 @@ class Order:
     def improve(self) -> bool:
         """Move nodes while that helps, among all families scored so far. Says whether it did."""
         cost = self.cost
-        self._refresh()
-        self._descend(self.nodes)
+        self.refresh()
+        self.descend(self.nodes)
         return self.cost < cost - TIE
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         """Take in the families that were scored since the last time."""
         for child, scored in enumerate(self._families.scored):
             if len(scored) > self._seen[child]:
@@ -71,15 +74,39 @@ class Order:
         self._renumber(0, len(self.nodes) - 1, 0)
         self.chosen = [menu[before & menu.candidates] for menu, before in zip(self._menus, self._before, strict=True)]
 
-    def _descend(self, unsettled: Iterable[int]) -> None:
+    def descend(self, unsettled: Iterable[int]) -> None:
         """Move one node at a time to its best place, until no move of an unsettled node helps."""
         waiting = dict.fromkeys(unsettled)
         while waiting:
             node = next(iter(waiting))
-            change, place = min(self._moves(node), default=(0.0, 0))
+            change, place = min((move[:2] for move in self._moves(node)), default=(0.0, 0))
             if change < -TIE:
                 waiting.update(dict.fromkeys(self._move(node, place)))
             waiting.pop(node)
+
+    def shake(self, node: int, size: int, random: Random) -> Trial:
+        """Scramble `size` nodes around `node` and descend. The result stays if it is no worse."""
+        saved = self._state()
+        cost, cluster = self.cost, [node]
+        for _ in range(size - 1):
+            if near := self._adjacent(random.choice(cluster)):
+                cluster.append(random.choice(near))
+        disturbed = []
+        for moved in cluster:
+            if moves := list(self._moves(moved)):
+                disturbed += self._move(moved, random.choice(moves)[1])
+        random.shuffle(disturbed)
+        self.descend(disturbed)
+        reached = self.cost - cost, self._changes(saved[3])
+        if self.cost > cost:
+            self.nodes, self._position, self._before, self.chosen = saved
+        return reached
+
+    def neighbours(self) -> Iterator[Trial]:
+        """The DAGs that are one move away."""
+        for node in self.nodes:
+            for change, _, own, passed in self._moves(node):
+                yield change, [(node, own), passed]
 
     def swapped(self, source: int, target: int) -> list[list[Family]]:
         """Good DAGs nearby in which `target` precedes `source`, each by the families in which it differs.
@@ -89,8 +116,7 @@ class Order:
         """
         if not self.chosen[target][1] >> source & 1:
             return []
-        saved: tuple[list, ...] = self.nodes, self._position, self._before, self.chosen
-        cost, found = self.cost, []
+        saved, cost, found = self._state(), self.cost, []
         between = self.nodes[self._position[source] + 1 : self._position[target]]
         up, down, above, below = [target], [source], self.chosen[target][1], 1 << source
         for late, early in zip(between[::-1], between, strict=True):
@@ -103,10 +129,8 @@ class Order:
             self.nodes, self._position, self._before, self.chosen = map(list, saved)
             disturbed = [child for node in moving for child in self._move(node, self._position[anchor])]
             if self.cost < inf:
-                self._descend(disturbed)
-                found.append(
-                    [(v, new[1]) for v, new in enumerate(self.chosen) if new is not saved[3][v] and new != saved[3][v]]
-                )
+                self.descend(disturbed)
+                found.append(self._changes(saved[3]))
             if self.cost < cost - TIE:
                 break
         else:
@@ -114,23 +138,33 @@ class Order:
         self._pinned = 0
         return found
 
-    def _moves(self, node: int) -> Iterator[tuple[float, int]]:
-        """Each place just past a related node, after the change in cost."""
+    def _state(self) -> tuple[list, ...]:
+        return self.nodes[:], self._position[:], self._before[:], self.chosen[:]
+
+    def _changes(self, earlier: list[tuple[float, int]]) -> list[Family]:
+        return [(v, new[1]) for v, new in enumerate(self.chosen) if new is not earlier[v] and new != earlier[v]]
+
+    def _adjacent(self, node: int) -> list[int]:
+        return [v for v in self._related[node] if self.chosen[v][1] >> node & 1 or self.chosen[node][1] >> v & 1]
+
+    def _moves(self, node: int) -> Iterator[tuple[float, int, int, Family]]:
+        """Each place just past a related node: the change in cost, the place, and the new parents of the two."""
         position, before, chosen, menus = self._position, self._before, self.chosen, self._menus
         menu, bit, here = menus[node], 1 << node, position[node]
         related = sorted(self._related[node], key=position.__getitem__)
-        self._families.spent += budgets.MOVE * len(related)
+        self.places_tried += len(related)
         split = bisect(related, here, key=position.__getitem__)
         for side in (related[split:], related[:split][::-1]):
             available, others = before[node], -chosen[node][0]
             for passed in side:
                 available ^= 1 << passed
                 theirs = menus[passed]
-                others += theirs[(before[passed] ^ bit) & theirs.candidates][0] - chosen[passed][0]
-                own_cost = menu[available & menu.candidates][0]
+                cost, parents = theirs[(before[passed] ^ bit) & theirs.candidates]
+                own_cost, own = menu[available & menu.candidates]
+                others += cost - chosen[passed][0]
                 if others + own_cost == inf or bit | 1 << passed == self._pinned:  # Infinite: a required edge turned.
                     break
-                yield others + own_cost, position[passed]
+                yield others + own_cost, position[passed], own, (passed, parents)
 
     def _move(self, node: int, place: int) -> list[int]:
         """Move a node, and return the nodes whose best place may have changed."""

@@ -19,8 +19,7 @@ from causallearn_kernels.data.table import Levels, Types
 from causallearn_kernels.host.scores import unwrap
 from causallearn_kernels.scores.ordinal.links import LinkName
 from causallearn_kernels.scores.ordinal.score import Criterion
-from causallearn_kernels.search.score.families import to_dag
-from causallearn_kernels.search.score.firmness import firm_arrows, judge_arrows, nearest_rivals
+from causallearn_kernels.search.score.firmness import firm_arrows, nearest_rivals
 
 Search = Literal["order", "greedy", "exhaustive", "ges"]
 
@@ -119,12 +118,8 @@ def ocd(
     with problem.searching("OCD", show_progress):
         families = problem.families(score, order)
         ran, dag, _ = problem.run(families, order)
-        champion = nearest_rivals(families, dag)
-        verdict = judge_arrows(families, champion)
-        # The rivals get the benefit of the doubt: the mixed score's further models, on the columns as they were.
-        if ((verdict.decided_by != "") & to_dag(families.allowed).T).any():
-            verdict = verdict.seconded(
-                firm_arrows(problem.families(mixed_score(table.select(order), rows=JUDGED_ROWS), order))
-            )
-        parts = problem.result(families, order, champion, verdict, ran)
+        # Whether an arrow is firm is for the mixed score to say: it has no bins, and gives a rival further models.
+        judge = problem.families(mixed_score(table.select(order), rows=JUDGED_ROWS), order)
+        verdict = firm_arrows(judge)
+        parts = problem.result(families, order, nearest_rivals(families, dag), verdict, ran)
     return OCDDiscovery(f"OCD ({ran})", table, cuts=discretised.cuts, **parts)

@@ -107,7 +107,7 @@ def ocd_pair(
     evidence, dependence = float(signs @ costs), max(y_alone - y_given_x, x_alone - x_given_y)
     deviance_evidence = evidence - float(signs @ [score.penalty(family) for family in families])
     sign = 1 if evidence > 0 else -1
-    firm = dependence > 0 and min(sign * evidence, sign * deviance_evidence) > 0
+    firm = dependence > 0 and evidence != 0
     if firm:
         order = table.canonical_order()
         with one_blas_thread():

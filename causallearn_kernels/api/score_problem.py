@@ -21,7 +21,7 @@ from causallearn_kernels.host.knowledge import read_knowledge
 from causallearn_kernels.scores.local import Family, LocalScore
 from causallearn_kernels.search.progress import progress_bar
 from causallearn_kernels.search.score.exhaustive import exhaustive_search
-from causallearn_kernels.search.score.families import Families
+from causallearn_kernels.search.score.families import Families, to_dag
 from causallearn_kernels.search.score.firmness import Verdict, least_rise, removals
 from causallearn_kernels.search.score.greedy import restarted_search
 from causallearn_kernels.search.score.order_search import cheap_exact_search, order_search
@@ -128,13 +128,14 @@ class ScoreProblem:
     ) -> dict[str, Any]:
         """The keywords of a `ScoreDiscovery`, in the user's order."""
         dag, back = champion.dag, np.argsort(order)
+        known = dag & ~to_dag(families.allowed).T
         by_arc = {
-            "decided_by": verdict.decided_by,
-            "lead": verdict.lead,
+            "decided_by": np.where(known, "knowledge", verdict.decided_by),
+            "lead": np.where(known, np.inf, verdict.lead),
             "removal_cost": least_rise(families, dag, removals(dag)),
             "reversal_cost": least_rise(families, dag, champion.rivals),
         }
-        bic, firm, dag = families.total(dag), reorder(dag & (verdict.decided_by != ""), back), reorder(dag, back)
+        bic, firm, dag = families.total(dag), reorder(dag & (by_arc["decided_by"] != ""), back), reorder(dag, back)
         evidence = {"in_dag": np.select([dag, dag.T], ["-->", "<--"], "")}
         for name, matrix in by_arc.items():
             matrix = reorder(matrix, back)

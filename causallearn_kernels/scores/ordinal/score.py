@@ -152,6 +152,7 @@ class OrdinalScore(LocalScore):
         return cells, parameters
 
     def _worth_screening(self, family: Family, candidates: Sequence[int]) -> bool:
+        candidates = [node for node in candidates if node not in family[1]]
         if len(candidates) < FEWEST_TO_SCREEN or self.counter.sizes[family[0]] == 1:
             return False
         fitting = len(candidates) * self.effort((family[0], (*family[1], candidates[0])))

@@ -39,12 +39,6 @@ class Verdict(NamedTuple):
     decided_by: np.ndarray  # "knowledge", "collider", "fit", "path", or "" if the arrow is not firm
     lead: np.ndarray  # over the closest rival, in standard errors
 
-    def seconded(self, other: "Verdict") -> "Verdict":
-        """Only the arrows that are firm in both, and those that knowledge alone decides."""
-        known = np.isinf(self.lead) & (self.decided_by == "knowledge")
-        decided_by = np.where(known | (other.decided_by != ""), self.decided_by, "")
-        return Verdict(decided_by, np.where(known, np.inf, np.minimum(self.lead, other.lead)))
-
 
 def beats(lead: Lead, equivalent: bool, neighbours: int = 0) -> bool:
     """Whether this lead over a rival, Markov `equivalent` or not, settles an arrow with so many `neighbours`."""

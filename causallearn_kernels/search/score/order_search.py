@@ -50,16 +50,16 @@ def order_search(families: Families, start: np.ndarray, rng: np.random.Generator
     order = Order(families, start)
     random = Random(int(rng.integers(2**32)))
     slack = CLOSE_EDGES * (np.mean([families.score.penalty((k, ())) for k in range(families.width)]) or EDGE_PENALTY)
-    budget, idle = budgets.EXPLORING + greedy_effort, 0
+    limit, idle = families.spent + budgets.EXPLORING + greedy_effort, 0
     for _ in range(MAX_ROUNDS):
         cost = order.cost
         order.descend(order.nodes)
         close = sorted(trial for trial in (*_shakes(order, random), *order.neighbours()) if trial[0] < slack)
         wanted = [*enumerate(order.parents), *(family for _, changed in close for family in changed)]
-        budget -= _explore(families, wanted, budget / 2)
+        _explore(families, wanted, (limit - families.spent) / 2)
         order.refresh()
         idle = idle + 1 if order.cost > cost - GAIN else 0
-        if idle == PATIENCE:
+        if idle == PATIENCE or families.spent > limit:
             break
     return greedy_search(families, to_dag(order.parents))
 
@@ -71,8 +71,8 @@ def _shakes(order: Order, random: Random) -> Iterator[Trial]:
             yield order.shake(node, SHAKE_SIZE, random)
 
 
-def _explore(families: Families, wanted: list[Family], budget: float) -> float:
-    """Explore the first of the wanted families, as many as `budget` allows. Returns the effort."""
+def _explore(families: Families, wanted: list[Family], budget: float) -> None:
+    """Explore the first of the wanted families, as many as `budget` allows."""
     chosen, spent = [], 0.0
     for child, parents in dict.fromkeys(wanted):
         if (child, parents) not in families.explored and spent < budget:
@@ -80,4 +80,3 @@ def _explore(families: Families, wanted: list[Family], budget: float) -> float:
             # Each parent is dropped in turn, and about as many candidates are added.
             spent += 2 * parents.bit_count() * families.score.effort((child, members(parents)))
     families.explore(chosen)
-    return spent

@@ -158,7 +158,7 @@ GREEDY, ORDER, EXACT, GES = (
     for search in ("hc", "boss", "exact_search", "ges")
 )
 
-
+BOSS = {"andrey boss, linear BIC": Peer(andrey("boss"))}
 HOST_KCI = {"causal-learn pc, KCI": Peer(host(pc, "kci"), 2)}
 
 
@@ -226,6 +226,19 @@ CASES = [
     Case("kcl, mixed", ck.kcl, network("mixed"), TABLE, {}),
     Case("kcl, literal", partial(ck.kcl, literal=True), NONLINEAR, by_rows(5, 200, 500), HOST_KCI),
     Case("kcl, wide", ck.kcl, NONLINEAR, WIDE, with_rcot(pc)),
+    Case("discover", ck.discover, NONLINEAR, TABLE, BOSS),
+    Case("discover, wide", ck.discover, NONLINEAR, WIDE, BOSS),
+    Case("discover, Likert", ck.discover, LIKERT, TABLE, ORDER),
+    Case("discover, mixed", ck.discover, network("mixed"), TABLE, {}),
+    Case("ges, mixed score", partial(ck.ges, score_func=ck.local_score_mixed), NONLINEAR, TABLE, {}),
+    Case(
+        "MixedScore",
+        lambda data: ck.MixedScore(data).cost(1, [0, 2]),
+        chain("nonlinear"),
+        by_rows(3, 200, 1000, 10_000),
+        {},
+    ),
+    Case("adjustment_sets", lambda result: result.adjustment_sets(0, 1), found, by_columns(500, 5, 11, 50), {}),
     *map(node_score, LINKS),
     Case(
         "ocd_pair",
@@ -260,5 +273,6 @@ CASES = [
     missing_values("pc", ck.pc, "nonlinear", TABLE),
     missing_values("kcl", ck.kcl, "nonlinear", TABLE),
     missing_values("kcl, Likert", ck.kcl, "likert", TABLE),
+    missing_values("discover", ck.discover, "nonlinear", TABLE),
     missing_values("ocd", ck.ocd, "likert", TABLE),
 ]

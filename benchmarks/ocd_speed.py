@@ -26,6 +26,20 @@ def network(kind, nodes, rows, seed):
     return ck.simulate(kind, nodes=nodes, edges=round(EDGES_PER_NODE * nodes), rows=rows, rng=seed)[0]
 
 
+def read_sachs(folder):
+    if folder:
+        return pd.read_csv(folder / "sachs/data.csv")
+    return network("linear", 11, 853, 0).set_axis(SACHS_COLUMNS, axis="columns")
+
+
+def unit_seconds(folder):
+    tertiles = read_sachs(folder).apply(pd.qcut, q=3)
+    dummies = pd.get_dummies(tertiles[["erk", "pka"]], drop_first=True, dtype=float)
+    return measure(
+        lambda: OrderedModel(tertiles.akt, dummies, distr="probit").fit(method="bfgs", disp=False), 9
+    ).seconds
+
+
 def cases(sachs, bfi, seed):
     """Each case's name, a function that makes its table, and its options."""
     for search in ("greedy", "exhaustive", "order", "ges"):
@@ -50,21 +64,12 @@ def main():
     parser.add_argument("--threads", type=int, default=1, help="0 leaves the threads as they are")
     parser.add_argument("--quick", action="store_true", help="only check that the script runs")
     args = parser.parse_args()
-    if args.data:
-        sachs, bfi = (pd.read_csv(args.data / name / "data.csv").dropna() for name in ("sachs", "bfi"))
-    else:
-        print("Sachs and bfi are simulated stand-ins.")
-        sachs = network("linear", 11, 853, args.seed).set_axis(SACHS_COLUMNS, axis="columns")
-        bfi = network("likert", 25, 2436, args.seed)
+    sachs = read_sachs(args.data)
+    bfi = pd.read_csv(args.data / "bfi/data.csv").dropna() if args.data else network("likert", 25, 2436, args.seed)
     sachs = sachs.apply(pd.qcut, q=3)
-    dummies = pd.get_dummies(sachs[["erk", "pka"]], drop_first=True, dtype=float)
-
-    def one_fit():
-        OrderedModel(sachs.akt, dummies, distr="probit").fit(method="bfgs", disp=False)
-
     with threadpool_limits(args.threads or None):
         ck.ocd(sachs, search="greedy")
-        unit = measure(one_fit, LIMIT_SECONDS).seconds
+        unit = unit_seconds(args.data)
         print(f"One unit is {unit:.4f} s.\n{'case':38}{'seconds':>9}{'units':>9}{'MB':>7}")
         for name, table, options in cases(sachs, bfi, args.seed):
             if any(word in name for word in (["Sachs, greedy"] if args.quick else args.words or [""])):

@@ -23,6 +23,9 @@ from causallearn_kernels.search.score.firmness import firm_arrows, nearest_rival
 
 Search = Literal["order", "greedy", "exhaustive", "ges"]
 
+# With more columns than this, and than twice the rows, the search takes many minutes.
+WIDE = 300
+
 
 @lists_its_options
 def ocd(
@@ -113,6 +116,12 @@ def ocd(
         refuse_options("Another score_func", changed, "Leave that at its default.")
 
     table = complete_rows(read_table(data, search, node_names=node_names, types=types, levels=levels))
+    unbridled = score_func is None and max_parents is None and within is None and model["penalty"] == 1
+    if unbridled and table.width > max(WIDE, 2 * table.rows):
+        raise ValueError(
+            f"With {table.width:,} columns and {table.rows:,} rows, BIC takes chance parents without end. "
+            "Use ck.discover, whose penalty grows with the columns, or set penalty=, max_parents= or within=."
+        )
     problem = ScoreProblem(table, search, background_knowledge, within, max_parents, start, restarts, rng)
     score, order, discretised = make_problem(table, bins, score_func, parameters, **model)
     with problem.searching("OCD", show_progress):

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from causallearn_kernels.data.columns import combinations_of
+
 # Curves for standardised inputs: monotone ones, and even ones that a correlation misses.
 CURVES: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
     lambda t: t,
@@ -76,6 +78,54 @@ def post_nonlinear(parents: list[np.ndarray], setting: Setting) -> Variable:
     return Variable(inner, standardise(random_distortion(inner, setting.rng)))
 
 
+def skewed(parents: list[np.ndarray], setting: Setting) -> Variable:
+    """Linear, with noise that is lopsided, bounded or heavy-tailed."""
+    rng, rows = setting.rng, setting.rows
+    noise = [rng.chisquare(5, rows), -rng.weibull(1.4, rows), rng.beta(1.3, 1.3, rows), rng.standard_t(4, rows)]
+    values = standardise(_signal(parents, setting) + standardise(noise[rng.integers(len(noise))]))
+    return Variable(values, values)
+
+
+def interacting(parents: list[np.ndarray], setting: Setting) -> Variable:
+    """A sum of curves, of which one is strengthened or weakened by another parent."""
+    terms = [random_curve(parent, setting.rng) for parent in parents]
+    if len(parents) > 1:
+        moderated, moderator = setting.rng.choice(len(parents), 2, replace=False)
+        terms[moderated] = terms[moderated] * (0.7 + np.arctan(parents[moderator]))
+    return linear(terms, setting)
+
+
+def heteroscedastic(parents: list[np.ndarray], setting: Setting) -> Variable:
+    """A sum of curves, with noise whose spread follows the parents too."""
+    rng = setting.rng
+    spread = 0.3 + 1.4 * special.expit(sum(rng.normal() * parent for parent in parents))
+    signal = _signal([random_curve(parent, rng) for parent in parents], setting)
+    values = standardise(signal + spread * rng.standard_normal(setting.rows))
+    return Variable(values, values)
+
+
+def multiplicative(parents: list[np.ndarray], setting: Setting) -> Variable:
+    """A positive amount: a product of powers of the parents, times an error whose logarithm is lopsided."""
+    logarithm = standardise(_signal(parents, setting) + standardise(np.log(setting.rng.weibull(3, setting.rows))))
+    return Variable(logarithm, 100 * np.exp(0.6 * logarithm))
+
+
+def counts(parents: list[np.ndarray], setting: Setting) -> Variable:
+    """Poisson counts around a log-normal rate, of which up to a third are lost as zeros."""
+    rng = setting.rng
+    rate = np.exp(rng.uniform(1, 2) + 0.7 * nonlinear(parents, setting).cause.clip(-3, 3))
+    values = rng.poisson(rate) * (rng.random(setting.rows) > rng.uniform(0, 1 / 3))
+    return Variable(standardise(np.sqrt(values)), values)
+
+
+def nominal(parents: list[np.ndarray], setting: Setting) -> Variable:
+    """Labels without an order. Each combination of the parents has chances of its own."""
+    cell = combinations_of(parents, setting.rows)
+    pulls = setting.rng.normal(0, 1.5 * setting.effect if parents else 0.3, (cell.max() + 1, setting.categories))
+    codes = np.argmax(pulls[cell] + setting.rng.gumbel(size=(setting.rows, setting.categories)), axis=1)
+    return Variable(codes, pd.Categorical([f"group {code + 1}" for code in codes]))
+
+
 def noisy_or(parents: list[np.ndarray], setting: Setting) -> Variable:
     """P(1 | parents) = 0.8 (1 - 0.2^(parents that are on)) + 0.2, as in Sun et al. (2007). A root is a fair coin."""
     chance = 1 - 0.8 * 0.2 ** sum(parents) if parents else 0.5
@@ -125,6 +175,12 @@ MECHANISMS: dict[str, Callable[[list[np.ndarray], Setting], Variable]] = {
     "linear": linear,
     "nonlinear": nonlinear,
     "post-nonlinear": post_nonlinear,
+    "skewed": skewed,
+    "interacting": interacting,
+    "heteroscedastic": heteroscedastic,
+    "multiplicative": multiplicative,
+    "counts": counts,
+    "nominal": nominal,
     "noisy-or": noisy_or,
     "ordinal": ordinal,
     "likert": likert,
@@ -134,9 +190,11 @@ MECHANISMS: dict[str, Callable[[list[np.ndarray], Setting], Variable]] = {
 
 def _with_noise(terms: list[np.ndarray], setting: Setting) -> np.ndarray:
     """A weighted sum plus Gaussian noise, standardised so that variances do not betray the causal order."""
-    rng = setting.rng
-    signal = sum(rng.choice([-1, 1]) * rng.uniform(*WEIGHTS) * term for term in terms)
-    return standardise(setting.effect * signal + rng.standard_normal(setting.rows))
+    return standardise(_signal(terms, setting) + setting.rng.standard_normal(setting.rows))
+
+
+def _signal(terms: list[np.ndarray], setting: Setting) -> np.ndarray | float:
+    return setting.effect * sum(setting.rng.choice([-1, 1]) * setting.rng.uniform(*WEIGHTS) * term for term in terms)
 
 
 def _uneven_shares(count: int, rng: np.random.Generator) -> np.ndarray:

@@ -33,8 +33,9 @@ def simulate(
     Parameters
     ----------
     kind
-        "linear", "nonlinear" (additive noise), "post-nonlinear", "noisy-or", "ordinal" (the OCD model),
-        "likert" (linear Gaussian traits cut into levels) or "mixed" (continuous, count, yes/no, ordinal and nominal).
+        Continuous: "linear", "skewed" (linear, other noise), "nonlinear" (additive noise), "post-nonlinear",
+        "interacting", "heteroscedastic" or "multiplicative". Discrete: "counts", "nominal", "noisy-or", "ordinal" (the
+        OCD model) or "likert" (linear Gaussian traits cut into levels). Or "mixed", with columns of every type.
     nodes, edges
         The size of a random DAG on X1, X2, ..., whose causal order is random too. The default is ten nodes and
         as many edges as nodes.

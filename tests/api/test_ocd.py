@@ -179,6 +179,11 @@ def test_too_wide_a_table_is_refused(columns, options, message):
         ck.ocd(np.random.default_rng(0).normal(size=(200, columns)), **options)
 
 
+def test_far_more_columns_than_rows_are_refused_at_once():
+    with pytest.raises(ValueError, match=r"400 columns and 50 rows.*ck\.discover"):
+        ck.ocd(np.random.default_rng(0).integers(5, size=(50, 400)))
+
+
 def test_tiers_split_a_wide_exhaustive_search():
     data, _ = ck.simulate("ordinal", nodes=28, rows=200)
     known = ck.knowledge(tiers=[data.columns[:14], data.columns[14:]])

@@ -15,7 +15,7 @@ from causallearn_kernels.study.mechanisms import MECHANISMS
 
 
 def independence_pvalue(x, y):
-    cells = [pd.qcut(v, 5) if v.nunique() > 20 else v for v in (x.astype(object).infer_objects(), y)]
+    cells = [pd.qcut(v, 5, duplicates="drop") if v.nunique() > 20 else v for v in (x.astype(object).infer_objects(), y)]
     return stats.chi2_contingency(pd.crosstab(*cells)).pvalue
 
 

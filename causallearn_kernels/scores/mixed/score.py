@@ -29,7 +29,7 @@ LEAST_EDGE_PENALTY, EDGE_PENALTY, EDGE_PENALTY_PER_ROW = 6.0, -2.7, 0.001
 # Of the candidate parents that pass the screen, so many are fitted.
 MOST_CANDIDATES = 4
 # A fit ends when its next step promises less deviance than this. The promise is nearly exact, but rows need the second.
-TOLERANCE, ROW_TOLERANCE = 8.0, 0.2
+TOLERANCE, ROW_TOLERANCE = 2.0, 0.2
 # An ordinal child is also fitted without its order if least squares on all its contrasts gains this many times more.
 UNORDERED_HINT = 1.1
 FREE_MODELS = {"table", "multinomial"}

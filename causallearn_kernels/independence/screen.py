@@ -21,7 +21,7 @@ FUNCTIONS = 6
 # A short table gets one for each so many rows, but at least half as many.
 ROWS_PER_FUNCTION = 80
 # Products per column, on average. They are those that best predict some other column.
-PRODUCTS = 3
+PRODUCTS = 5
 # The Gram matrix comes from a sample of a longer table.
 MAX_ROWS = 10_000
 # A guess counts no more rows than this, beyond which it would mostly measure its own want of fit.
@@ -75,7 +75,8 @@ class GramScreen:
         """Each row of `columns` holds a set, then x, then y."""
         count = self._own.shape[1]
         first, second = np.array(list(combinations(range(columns.shape[1] - 2), 2)), dtype=int).reshape(-1, 2).T
-        products = self._product[columns[:, first], columns[:, second]]
+        products = np.sort(self._product[columns[:, first], columns[:, second]])
+        products = products[:, (products < len(self._gram) - 1).any(axis=0)]
         used = np.hstack([products, self._own[columns].reshape(len(columns), -1)])
         blocks = self._gram.take(len(self._gram) * used[:, :, None] + used[:, None, :])
         blocks += RIDGE * np.eye(used.shape[1])

@@ -50,6 +50,17 @@ def test_the_beam_finds_the_best_of_all_subsets():
     assert len(ranked) < 2**8 / 2
 
 
+def test_large_sets_cost_no_more_guesses_in_a_wide_table():
+    def guesses(width):
+        # Each further member helps, as when all columns measure one hidden factor.
+        test = TestCache(None, Knowledge.none(width), screen=lambda asked: {q: 20.0 - len(q[1]) for q in asked})
+        ((_, ranked),) = rank_sets(test, {(0, 1): [list(range(2, width))]}, 8)
+        assert len(next(iter(ranked))) == 8
+        return sum(len(given) > 2 for given in ranked)
+
+    assert guesses(100) == guesses(20) < 100
+
+
 @pytest.mark.parametrize(
     ("separating", "guesses"),
     [((2, 3), {}), ((2,), {(2,): 5.0}), ((2, 3, 4, 5), {(2, 3, 4, 5): 0.0, (2, 3, 4): 5.0})],
@@ -100,11 +111,11 @@ def test_equal_sets_are_asked_for_together_and_batches_change_nothing(monkeypatc
 def test_a_doubtful_edge_faces_further_sets():
     def search(pvalue):
         test = TestCache(
-            lambda *question: 1.0 if question == (0, 1, (3,)) else pvalue,
-            Knowledge.none(4),
-            screen=lambda questions: dict.fromkeys(questions, 20.0),
+            lambda *question: 1.0 if question == (0, 1, (11,)) else pvalue,  # The tenth of equally plausible sets
+            Knowledge.none(12),
+            screen=lambda questions: dict.fromkeys(questions, 0.0),
         )
-        return find_skeleton(test, Knowledge.none(4))[0, 1]
+        return find_skeleton(test, Knowledge.none(12))[0, 1]
 
     assert search(1e-9)
     assert not search(0.01)
@@ -118,6 +129,18 @@ def test_a_triples_rival_set_is_tested_unless_it_is_hopeless(guess, p_with):
         screen=lambda questions: {question: guess * len(question[1]) for question in questions},
     )
     assert weigh_triples(np.eye(3, k=1, dtype=bool) | np.eye(3, k=-1, dtype=bool), test) == [(0, 1, 2, p_with, 0.5)]
+
+
+@pytest.mark.parametrize(("guess", "tested"), [(0.0, True), (20.0, False)])
+def test_a_triple_gets_competitors_only_if_both_sides_have_a_chance(guess, tested):
+    test = TestCache(
+        lambda x, y, given: 0.5,
+        Knowledge.none(4),
+        screen=lambda questions: {question: guess * (1 in question[1]) for question in questions},
+    )
+    test(0, 2)
+    weigh_triples(nx.to_numpy_array(nx.path_graph(4), dtype=bool), test)
+    assert ((3,) in test.pvalues(0, 2)) == tested
 
 
 def test_a_large_rival_gets_the_best_sets_p_value_shifted_by_the_screens_difference():

@@ -31,7 +31,8 @@ def weigh_triples(adjacent: np.ndarray, test: TestCache, size: int = COMPETING_S
     """The triples whose ends some set separates. A gap that only knowledge makes says nothing of the middle.
 
     The sets of up to `size` neighbours of one end compete, and then the winner's closest rivals. With a screen, only
-    the most plausible set with each middle and without it does, and a large rival's p-value is a guess.
+    the most plausible set with each middle and without it does, and only if both sides have a chance. A large rival's
+    p-value is then a guess.
     """
     middles = defaultdict(list)
     for x, middle, y in unshielded_triples(adjacent):
@@ -43,7 +44,9 @@ def weigh_triples(adjacent: np.ndarray, test: TestCache, size: int = COMPETING_S
     if test.screen:
         for pair, ranked in rank_sets(test, pools, size):
             plausible = [given for given in ranked if ranked[given] < PLAUSIBLE]
-            sides = product(middles[pair], (True, False))
+            hopeful = [*plausible, test.best_set(*pair)]
+            contested = [k for k in middles[pair] if len({k in s for s in hopeful}) > 1]
+            sides = product(contested, (True, False))
             competitors[pair] = [(), *(next((s for s in plausible if (k in s) == inside), ()) for k, inside in sides)]
     else:
         competitors = {pair: chain(*(subsets(pool, size) for pool in pools[pair])) for pair in pools}

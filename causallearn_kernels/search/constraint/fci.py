@@ -70,12 +70,13 @@ def _further_sets(marks: np.ndarray, test: TestCache, knowledge: Knowledge) -> P
 def possible_dsep(marks: np.ndarray, start: int, among: set[int]) -> list[int]:
     """The nodes reached from `start`, nearest first, on paths whose inner nodes are colliders or in triangles."""
     queue = deque((start, node) for node in sorted(among) if marks[start, node] != NONE)
-    steps = dict.fromkeys(queue)
-    while queue:
+    steps, reached = set(queue), dict.fromkeys(node for _, node in queue)
+    while queue and len(reached) < len(among):
         a, b = queue.popleft()
         for c in np.flatnonzero(marks[b]).tolist():
             passable = marks[b, a] == marks[b, c] == ARROW or marks[a, c] != NONE
             if c in among and c != a and passable and (b, c) not in steps:
-                steps[b, c] = None
+                reached[c] = None
+                steps.add((b, c))
                 queue.append((b, c))
-    return list(dict.fromkeys(node for _, node in steps))
+    return list(reached)

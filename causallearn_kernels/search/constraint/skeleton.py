@@ -9,7 +9,7 @@ import numpy as np
 
 from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.search.constraint.cache import TestCache
-from causallearn_kernels.search.constraint.ranking import MAX_SIZE, Pools, plausible_sets, unlikely_sets
+from causallearn_kernels.search.constraint.ranking import MAX_SIZE, Pools, last_sets, plausible_sets
 from causallearn_kernels.search.constraint.workers import Given, Pair, Plan
 
 # The most sets of one size to try for one pair. This admits every subset of 10 candidates, triples of up to 13, and
@@ -18,7 +18,7 @@ MAX_SETS_PER_SIZE = 300
 # Sets of this size are tried however many there are, since a dense graph thins out only through them.
 ALWAYS_TRIED_SIZE = 2
 # The largest set in each pass of a search with a screen. Small sets thin the graph out first.
-SCREENED_SIZES = (1, 2, 3, MAX_SIZE)
+SCREENED_SIZES = (1, 2, MAX_SIZE)
 
 
 def find_skeleton(test: TestCache, knowledge: Knowledge, *, stable: bool = True, every_set: bool = False) -> np.ndarray:
@@ -31,7 +31,7 @@ def find_skeleton(test: TestCache, knowledge: Knowledge, *, stable: bool = True,
     if test.screen and stable and not every_set:
         for size in SCREENED_SIZES:
             adjacent = prune(adjacent, plausible_sets(test, _neighbours(adjacent, knowledge), size), test)
-        return prune(adjacent, unlikely_sets(test, _neighbours(adjacent, knowledge)), test)
+        return prune(adjacent, last_sets(test, _neighbours(adjacent, knowledge)), test)
 
     turns = np.ones((1, len(adjacent)), dtype=bool) if stable else np.eye(len(adjacent), dtype=bool)
     for size in range(1, test.max_k + 1):

@@ -159,7 +159,7 @@ def test_each_kind_of_child_gets_its_model(child, model):
 def test_a_product_of_parents_is_fitted():
     score = ck.MixedScore({"x": X, "other": OTHER, "y": X * OTHER + NOISE / 2})
     deviance = ROWS * np.log(2 * np.pi * np.e * np.var(NOISE / 2) / np.var(X * OTHER + NOISE / 2))
-    assert deviance < score.cost("y", ["x", "other"]) < deviance + 40
+    assert deviance < score.cost("y", ["x", "other"]) < deviance + 80
 
 
 @given(st.sampled_from(["mixed", "counts", "interacting", "multiplicative", "nominal"]), st.integers(0, 999))

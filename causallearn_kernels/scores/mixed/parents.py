@@ -43,14 +43,15 @@ class Designs:
     def gains(self, families: Sequence[Family]) -> np.ndarray:
         """For each such family and each column, roughly what the column would save as one more parent.
 
-        Its functions are set against the residuals, their size, and their product with the fit.
+        Its functions are set against the residuals, their size, and their products with the fit and each parent.
         """
         children = [self.variables[child] for child, _ in families]
         (additive, places), nominal = self._additive(families, children), children[0].role == "nominal"
         residuals = self._with_products(families, additive, nominal).location.residuals
         if children[0].role == "continuous":
-            first = residuals[:, :1]
-            more = np.concatenate([np.abs(first), first * (additive.targets[:, :1] - first)], 1)
+            first, trends = residuals[:, :1], self._smoothest[padded([own for _, own in families], -1), 0]
+            factors = np.concatenate([np.sign(first), additive.targets[:, :1] - first, self._functions[trends]], 1)
+            more = first * factors
             residuals = np.concatenate([residuals, more - more.mean(axis=2, keepdims=True)], 1)
         sums = (residuals.reshape(-1, self.rows) @ self._functions.T).reshape(*residuals.shape[:2], -1)
         noise = np.vecdot(residuals, residuals)[..., None] / self.rows + 1e-12

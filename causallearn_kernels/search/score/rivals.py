@@ -56,7 +56,12 @@ def challenge(families: Families, start: np.ndarray) -> Champion:
             continue
         arcs = [(i, j) for j, own in enumerate(parents) for i in members(own)]
         reversals = {arc: list(_reversals(families, parents, *arc)) for arc in arcs}
-        families.evaluate((j, parents[j] ^ 1 << i) for i, j in arcs)
+        removed = [(j, parents[j] ^ 1 << i) for i, j in arcs]
+        families.evaluate(removed)
+        # A parent that acts only with another escapes the sketch, which would drop it from the rivals.
+        families.sketch.evaluate([*enumerate(parents), *removed])
+        blind = {family[0] for family in removed if families.sketch.rise(parents, [family]) < 0}
+        families.evaluate(family for arc in arcs if blind.intersection(arc) for family in reversals[arc])
         _score_with_fewer(families, [family for own in reversals.values() for family in own], thinned, limit)
         order.improve()
         swapped = {arc: order.swapped(*arc) for arc in arcs}

@@ -66,6 +66,15 @@ def test_a_collider_is_firm_however_long_the_table_and_a_chain_is_not(call, rows
     assert set(call(chain).edges.kind) == {"---"}
 
 
+def test_a_parent_that_acts_only_with_another_leaves_no_wrong_arrow():
+    """Here b follows a and y just as y follows a and b."""
+    for seed in range(8):
+        a, b, noise, *others = np.random.default_rng(seed).normal(size=(8, 1000))
+        found = ck.discover({"a": a > 0, "b": b, "y": np.sign(a) * b + noise / 2, **dict(zip("cdefg", others, strict=True))})
+        assert "b" not in set(found.edges.query("kind == '-->'").target)
+        assert found.marks[:3, :3].any(axis=0).all()
+
+
 def test_the_standard_error_is_vuongs_on_the_observed_rows():
     x, noise = np.random.default_rng(0).normal(size=(2, 2000))
     y = np.where(np.arange(2000) < 200, np.nan, x + noise)

@@ -6,6 +6,8 @@ LOOK_AHEAD = 4000
 RESTARTS = 1.5e6
 # The order search may take this much more than the greedy search did. A dense graph has no end of close rivals.
 EXPLORING = 1.5e7
+# A sketch whose first search took less than this is also searched from random orders.
+SKETCH_RESTARTS = 1.5e5
 # Seeking the rivals of each arrow may take some minutes. Beyond that no arrow is firm.
 RIVALS = 1e9
 # The default search tries the exact one if scoring every family takes at most the first, and gives up at the second.

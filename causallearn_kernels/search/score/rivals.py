@@ -32,15 +32,17 @@ class Champion(NamedTuple):
 def first_guess(families: Families, start: np.ndarray) -> np.ndarray:
     """Where a search sets out: at the best DAG of the score's sketch, if it has one.
 
-    The sketch is searched a second time from the opposite order. In dense, linear graphs that mends the rare wrong
-    optimum, which would otherwise have many firm arrows.
+    The sketch is searched again from the opposite order, and from two random ones if that is cheap. In dense, linear
+    graphs this mends the rare wrong optimum, which would otherwise have many firm arrows.
     """
     sketch = families.sketch
     if sketch is families:
         return start
     first = challenge(sketch, greedy_search(sketch, start)).dag
-    opposite = redirected(sketch, first, ancestors(first).sum(axis=1), np.random.default_rng(0))
-    return min(first, challenge(sketch, greedy_search(sketch, opposite)).dag, key=families.total)
+    rng, optima = np.random.default_rng(0), [first]
+    for rank in (ancestors(first).sum(axis=1), *rng.random((2 * (sketch.spent < budgets.SKETCH_RESTARTS), len(start)))):
+        optima.append(challenge(sketch, greedy_search(sketch, redirected(sketch, first, rank, rng))).dag)
+    return min(optima, key=families.total)
 
 
 def challenge(families: Families, start: np.ndarray) -> Champion:

@@ -97,7 +97,7 @@ def ocd(
     Examples
     --------
     >>> import causallearn_kernels as ck
-    >>> data, _ = ck.simulate("ordinal", graph=[("sleep", "mood"), ("mood", "work")], rows=1000, rng=1)
+    >>> data, _ = ck.simulate("ordinal", graph=[("sleep", "mood"), ("mood", "work")], rows=1000, rng=2)
     >>> ck.ocd(data).edges[["source", "kind", "target"]]
       source kind target
     0  sleep  -->   mood

@@ -85,13 +85,25 @@ def test_independent_columns_get_next_to_no_edge():
     assert len(ck.discover(np.random.default_rng(0).gamma(3, size=(500, 100))).edges) <= 1
 
 
-def test_a_mediator_that_is_often_missing_adds_no_edge():
+def test_filled_cells_earn_no_edge():
     rng = np.random.default_rng(0)
-    a, b, c = rng.normal(size=(3, 5000))
-    data = pd.DataFrame({"a": a, "b": np.sin(2 * a) + b / 2})
-    data["c"] = np.cos(2 * data.b) + c / 3
-    found = ck.discover(data.assign(b=data.b.mask(rng.random(5000) < 0.5)))
+    a, b, noise, stranger = rng.normal(size=(4, 3000))
+    data = pd.DataFrame({"a": a, "b": a / 2 + b, "c": np.cos(a + 2 * b) + noise / 4, "d": stranger})
+    found = ck.discover(data.mask(rng.random(data.shape) < [0, 0.5, 0, 0.85]))
     assert set(map(frozenset, found.dag.edges)) == {frozenset("ab"), frozenset("bc")}
+
+
+def test_rounding_and_clipping_give_no_direction():
+    a, noise = np.random.default_rng(0).normal(size=(2, 3000))
+    data = {"a": np.round(9 * a).clip(-18, 18), "b": np.round(4.8 * a + 6.4 * noise).clip(-16)}
+    assert ck.discover(data).edges.kind.tolist() == ["---"]
+
+
+def test_the_search_is_at_least_as_good_as_the_truth_on_dense_linear_graphs():
+    for seed in range(6):
+        data, truth = ck.simulate("linear", nodes=10, edges=20, rng=seed)
+        score = ck.MixedScore(data)
+        assert ck.discover(data).bic <= sum(score.cost(node, list(truth.predecessors(node))) for node in truth) + 0.1
 
 
 def test_columns_never_observed_together_get_an_untested_edge():

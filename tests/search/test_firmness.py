@@ -1,14 +1,19 @@
 """The rule for firm arrows: its terms, and that every call which shows arrows obeys it."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import causallearn_kernels as ck
 from causallearn_kernels.data.table import as_table
+from causallearn_kernels.graph.knowledge import Knowledge
 from causallearn_kernels.scores.local import Contest, Lead
 from causallearn_kernels.scores.mixed.score import AnswerScore
-from causallearn_kernels.search.score.firmness import beats
+from causallearn_kernels.search.score.families import Families
+from causallearn_kernels.search.score.firmness import beats, judge_arrows
+from causallearn_kernels.search.score.rivals import Champion
 
 
 def spending(rng, rows):
@@ -66,11 +71,28 @@ def test_a_collider_is_firm_however_long_the_table_and_a_chain_is_not(call, rows
     assert set(call(chain).edges.kind) == {"---"}
 
 
+def test_a_long_linear_chain_has_no_arrow():
+    for seed in range(3):
+        data, _ = ck.simulate("linear", graph=list(pairwise("abcdefghijkl")), rng=seed)
+        assert set(ck.discover(data).edges.kind) == {"---"}
+
+
+def test_an_arrow_beside_a_firm_path_follows_it():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 500))
+    families = Families(AnswerScore(as_table(np.c_[a, a + b, 2 * a + b + c])), Knowledge.none(3), 3)
+    dag = np.triu(np.ones((3, 3), bool), 1)
+    families.total(dag)
+    assert judge_arrows(families, Champion(dag, {(0, 1): [], (1, 2): []})).decided_by[0, 2] == "path"
+    assert judge_arrows(families, Champion(dag, {(0, 1): []})).decided_by[0, 2] == ""
+
+
 def test_a_parent_that_acts_only_with_another_leaves_no_wrong_arrow():
     """Here b follows a and y just as y follows a and b."""
     for seed in range(8):
         a, b, noise, *others = np.random.default_rng(seed).normal(size=(8, 1000))
-        found = ck.discover({"a": a > 0, "b": b, "y": np.sign(a) * b + noise / 2, **dict(zip("cdefg", others, strict=True))})
+        found = ck.discover(
+            {"a": a > 0, "b": b, "y": np.sign(a) * b + noise / 2, **dict(zip("cdefg", others, strict=True))}
+        )
         assert "b" not in set(found.edges.query("kind == '-->'").target)
         assert found.marks[:3, :3].any(axis=0).all()
 

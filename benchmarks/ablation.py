@@ -32,7 +32,6 @@ MECHANISMS = {
     "refining on demand": ({"refine_below": inf}, None, 1),
     "neighbour check": ({"neighbour_share": inf}, tables.weekends, 1),
     "centring": ({"centring": False}, None, 1),
-    "shrinkage": ({"shrinkage": 0.0}, None, 1),
     "raw scale": ({"raw_advantage": 0.0}, tables.income_and_savings, 1),
     "heavy atom": ({"heavy_atom": 1.0}, tables.spending, 10),
     "direct features": ({"direct_share": 0.0}, tables.curved_dose, 1),

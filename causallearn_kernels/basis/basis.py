@@ -23,7 +23,7 @@ BLOCK_ENTRIES = 2**20
 class Basis:
     """A constant, each column's own functions, and their smoothest products. Matrices are functions x rows.
 
-    The functions come tier after tier. Row t of `in_tier` marks those of tier t, and of `within_tier` those up to it.
+    The functions come tier after tier. Row t of `within_tier` marks those up to tier t.
     """
 
     def __init__(self, columns: Sequence[Expansion], rows: int, tuning: Tuning = TUNING) -> None:
@@ -52,8 +52,7 @@ class Basis:
         tiers += [SMOOTH_PRODUCTS + (k >= tuning.smoother_share * len(factors)) for k in range(len(factors))]
 
         self.size = len(tiers)
-        self.in_tier = (np.sort(tiers) == np.array(TIERS)[:, None]).astype(np.float32)
-        self.within_tier = self.in_tier.cumsum(axis=0)
+        self.within_tier = (np.sort(tiers) <= np.arange(len(TIERS))[:, None]).astype(np.float32)
         self.tier_ends = np.bincount(tiers, minlength=len(TIERS)).cumsum().tolist()
         self._kept = self._compute(slice(None)) if self.size * rows <= MAX_KEPT_ENTRIES else None
 

@@ -14,10 +14,10 @@ class Tuning:
     own_functions: int = 150  # Continuous columns share about this many, though each keeps its smooth ones.
     products: float = 1.0  # Products of functions, per further column and root of the rows.
     max_products: int = 240
-    own_share: float = 0.35  # Of the rows, the most that the columns' own functions may use up...
+    own_share: float = 0.25  # Of the rows, the most that the columns' own functions may use up...
     basis_share: float = 0.5  # ...and the whole basis.
     smoother_share: float = 0.4  # Of the own functions, and of the products, this share forms a tier of its own.
-    tier_margin: float = 1.25  # Standard deviations by which a tier must explain more than noise would.
+    tier_margin: float = 1.75  # Standard deviations by which a tier must explain more than noise would.
 
     # Refinement. Wider margins add power, speed and false rejections.
     refine_below: float = 0.1  # A larger p-value stands without refinement.
@@ -42,7 +42,6 @@ class Tuning:
 
     # The features of a continuous variable.
     centring: bool = True  # Take features of what Z leaves of it.
-    shrinkage: float = 6.0  # There, a coordinate is halved when its square is this many noise variances.
     raw_advantage: float = 0.9  # The raw scale replaces the warped one if it leaves less than this share as much.
     heavy_atom: float = 0.2  # With this share of the rows at one value, centring would make them a function of Z.
 
@@ -63,8 +62,9 @@ class Tuning:
     sandwich: bool = True
 
     # Shortcuts in a search.
-    decisive: float = 1e-6  # A bound below this settles a test. It is the most that a look adds to the level...
-    neighbour_share: float = 0.25  # ...if neighbours in Z show less than this share of the dependence.
+    decisive: float = 1e-6  # A bound below this settles a test. It is the most that a look adds to the level.
+    clear: float = 1e-3  # This spares the refinement given one column, along which neighbours share all that is missed.
+    neighbour_share: float = 0.25  # Neither holds if neighbours in Z show this share of the dependence.
     first_rows: int = 1000  # Subsamples start at this size...
     growth: int = 5  # ...and each, like the table, is at least this many times the one before.
 

@@ -81,7 +81,7 @@ class Tester:
         """Test X ⊥ Y | Z on the rows that are complete in these columns.
 
         With less than full `effort`, a clear dependence gets a tiny bound for its p-value, and no statistic.
-        Any other case is then tested in full ("shortcut"), or gets the p-value 1 ("screen").
+        Any other case is then tested, with refinement where that could matter ("shortcut"), or gets 1 ("screen").
         Raises TooFewRowsError or NoVariationError where the data cannot decide.
         """
         involved = x + y + z
@@ -115,9 +115,12 @@ class Tester:
             if residuals.unexplained < SUSPICIOUS_SHARE:
                 self._check_undetermined(variable, z, gaps, complete)
         fit = Fit(x, y, z, gaps, regression, of_x, of_y)
-        if effort != "full" and (pvalue := self.estimator.clear_pvalue(fit)) is not None:
-            return KernelTestResult(np.nan, pvalue, rows)
-        return KernelTestResult(*((np.nan, 1.0) if effort == "screen" else self.estimator.test(fit)), rows)
+        tuning, bound = self.settings.tuning, 1.0
+        if effort != "full":
+            bound = self.estimator.bound(fit, tuning.clear if effort == "shortcut" and len(z) == 1 else tuning.decisive)
+        if effort == "screen" or bound < tuning.decisive:
+            return KernelTestResult(np.nan, bound, rows)
+        return KernelTestResult(*self.estimator.test(fit, refine=bound >= tuning.clear), rows)
 
     def unexplained(self, variable: Columns, z: Columns, beside: Columns) -> float:
         """The share of the variable's variance that Z leaves, in the rows that are complete in `beside` too."""

@@ -24,7 +24,7 @@ from causallearn_kernels.independence.residual.residuals import residualise
 from causallearn_kernels.independence.settings import read_settings
 from causallearn_kernels.independence.tester import Tester
 
-PLAIN = replace(read_settings(), tuning=replace(TUNING, tier_margin=-1e6, shrinkage=0.0, rounds=0, raw_advantage=0.0))
+PLAIN = replace(read_settings(), tuning=replace(TUNING, tier_margin=-1e6, rounds=0, raw_advantage=0.0))
 
 
 def kernel_features(values):

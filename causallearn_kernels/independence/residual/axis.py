@@ -36,15 +36,20 @@ class Axis:
     def nbytes(self) -> int:
         return 64 * len(self.values)
 
-    def local_functions(self, residuals: np.ndarray, step_margin: float, tuning: Tuning) -> Iterator[Functions]:
-        """Steps where one contrast stands out, and splines where all those of one width do."""
-        rows, margin = len(self.values), tuning.refinement_margin
+    def local_functions(
+        self, residuals: np.ndarray, step_margin: float, axes: int, tuning: Tuning
+    ) -> Iterator[Functions]:
+        """Steps where one contrast stands out, and splines where all those of one width do.
+
+        Chance is reckoned over so many `axes`.
+        """
+        rows, margin = len(self.values), (tuning.refinement_margin**2 + 2 * log(axes)) ** 0.5
         widths, counts, starts, edges, weights, around = self._windows
         ordered = residuals.take(self.order, axis=1)
         sums = _cumulated(ordered)
         contrasts = np.square((sums.take(edges, axis=1) * weights).sum(axis=1))
         # The largest of m chi-squares is near 2 log m. Overlapping windows make m about half their number.
-        highest = 2 * (log(contrasts.size / 2) + step_margin) if tuning.steps else inf
+        highest = 2 * (log(axes * contrasts.size / 2) + step_margin) if tuning.steps else inf
         highest_means = [exp(margin * (4 * width / (3 * rows)) ** 0.5) if tuning.splines else inf for width in widths]
 
         def too_rough() -> np.ndarray:

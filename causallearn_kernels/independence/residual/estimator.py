@@ -66,21 +66,21 @@ class ResidualEstimator:
 
         return self._kept(("residuals", variable, z, gaps), build)
 
-    def clear_pvalue(self, fit: Fit) -> float | None:
-        """A bound on the p-value, if one product makes that decisive and refining could not explain it away."""
+    def bound(self, fit: Fit, below: float) -> float:
+        """One product's bound on the p-value, if it is below this and refining could not explain it away. Else 1."""
         of_x, of_y, pvalue = strongest_product(fit.of_x, fit.of_y)
-        if pvalue >= self._settings.tuning.decisive or (fit.z and self._refiner(fit).may_explain(of_x, of_y, fit.of_x)):
-            return None
+        if pvalue >= below or (fit.z and self._refiner(fit).may_explain(of_x, of_y, fit.of_x)):
+            return 1.0
         return pvalue
 
-    def test(self, fit: Fit) -> tuple[float, float]:
+    def test(self, fit: Fit, refine: bool) -> tuple[float, float]:
         """The statistic and its p-value."""
         settings, x, y = self._settings, fit.of_x, fit.of_y
         given = self._kept(("given", fit.z, fit.gaps), lambda: Given(fit.regression))
         labels = self._as_labels(fit) if settings.null == "moments" else None
         statistic, pvalue = combined_test(x, y, given, settings, labels)
         # What the regressions have missed matters when it is about to be taken for dependence.
-        if fit.z and pvalue < settings.tuning.refine_below:
+        if refine and fit.z and pvalue < settings.tuning.refine_below:
             x, y = self._refined(fit.x, x, fit), self._refined(fit.y, y, fit)
             if x is not fit.of_x or y is not fit.of_y:
                 statistic, pvalue = combined_test(x, y, given, settings)

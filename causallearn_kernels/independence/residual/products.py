@@ -86,12 +86,15 @@ def product_tests(x: Residuals, y: Residuals, z: Modifiers | None, tuning: Tunin
 
 
 def strongest_product(x: Residuals, y: Residuals) -> tuple[np.ndarray, np.ndarray, float]:
-    """The two features that are most correlated, and Bonferroni's bound from their plain t-statistic."""
+    """The two features that are most correlated, and Bonferroni's bound from their plain t-statistic.
+
+    The first pair has half of the level to itself.
+    """
     totals = np.abs(x.values @ y.values.T)
     a, b = divmod(int(totals.argmax()), totals.shape[1])
     w = x.values[a] * y.values[b]
     squared = float(totals[a, b]) ** 2 / max(float(w @ w), x.rows) * (1 - min(x.df[a], y.df[b]) / x.rows)
-    return x.values[a], y.values[b], totals.size * float(erfc((squared / 2) ** 0.5))
+    return x.values[a], y.values[b], 2 * (totals.size if a or b else 1) * float(erfc((squared / 2) ** 0.5))
 
 
 def _spread(residuals: Residuals, z: Modifiers) -> np.ndarray:

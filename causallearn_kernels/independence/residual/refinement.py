@@ -7,6 +7,7 @@ looks like dependence. Each variable is refined from its own residuals alone, so
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 from typing import Any
 
 import numpy as np
@@ -77,10 +78,10 @@ class Refiner:
         """
         if "orders" not in residuals.derived:
             residuals.derived["orders"] = np.argsort(self._indices(residuals))
-        enough = self._tuning.neighbour_share * abs(float(x @ y))
+        total = float(x @ y)
         for order in (*self._orders, *residuals.derived["orders"]):
             a, b = x.take(order), y.take(order)
-            if abs(float(a[1:] @ b[:-1] + a[:-1] @ b[1:])) > 2 * enough:
+            if float(a[1:] @ b[:-1] + a[:-1] @ b[1:]) / (2 * total) > self._tuning.neighbour_share:
                 return True
         return False
 
@@ -113,13 +114,14 @@ class Refiner:
         tuning, curves = self._tuning, residuals.fits[0, regression.basis.tier_ends[TRENDS] :]
         curved = curves @ curves > (np.count_nonzero(curves) + tuning.clear_curve) * residuals.unexplained
         margin = tuning.refinement_margin * (min(regression.rows / tuning.short_rows, 1) if curved else 1)
-        margin *= not regression.absorbed  # One finding makes more likely.
-        return [functions for axis in axes for functions in axis.local_functions(values, margin, tuning)]
+        # Only the first finding must be beyond chance on all the axes together. It makes more likely.
+        margin, tried = (0, 1) if regression.absorbed else (margin, len(axes))
+        return [functions for axis in axes for functions in axis.local_functions(values, margin, tried, tuning)]
 
     def _cycle(self, values: np.ndarray) -> tuple[Axis, np.ndarray] | None:
         """The phase of a cycle along some column, and its first two harmonics."""
         for axis in self._axes if self._tuning.cycles else ():
-            if (phase := axis.phase(values, self._tuning.refinement_margin)) is not None:
+            if (phase := axis.phase(values, self._tuning.refinement_margin + log(len(self._axes)))) is not None:
                 angles = 2 * np.pi * np.outer([1, 2], phase)
                 waves = np.concatenate([np.cos(angles), np.sin(angles)], dtype=np.float32)
                 # The products with the column itself make up for an error in the period.

@@ -44,7 +44,8 @@ class Residuals:
     def moments(self) -> np.ndarray:
         """Each feature's skewness and excess kurtosis."""
         squares = self.values * self.values
-        return np.array([np.vecdot(squares, power) / self.rows for power in (self.values, squares)]) - [[0], [3]]
+        third, fourth = np.vecdot(squares, self.values), np.vecdot(squares, squares)
+        return np.array([third, fourth - 3 * self.rows], float) / self.rows
 
 
 class Centred(NamedTuple):
@@ -95,13 +96,7 @@ def _centred(column: Expansion, regression: Regression, settings: Settings) -> C
     left = np.maximum(np.vecdot(targets, targets) - np.vecdot(coordinates, coordinates), 1e-6 * rows).tolist()
     scale = int(left[-1] < tuning.raw_advantage * left[0])
     tier = regression.choose_tiers(targets, coordinates, tuning.tier_margin)[scale]
-    # Fitting noise would blur the rough features of every row. So a coordinate is kept as far as it stands out,
-    # alone or with the rest of its tier.
-    squares = np.square(coordinates[scale]) * (regression.spare_rows / left[scale])
-    alone = (tuning.shrinkage**2 + 1e-9) / (tuning.shrinkage**2 + 1e-9 + squares * squares)
-    members = regression.basis.in_tier[: tier + 1]
-    together = np.minimum(members.sum(axis=1) / (members @ np.minimum(squares, tuning.shrinkage + 2) + 1e-9), 1)
-    fit = coordinates[scale] * (regression.basis.within_tier[tier] - alone * (together @ members))
+    fit = coordinates[scale] * regression.basis.within_tier[tier]
     noise = targets[scale] - regression.fitted(fit[: regression.basis.tier_ends[tier]])
     features = continuous_features(noise / _mean_deviation(noise, rows), settings)
     if tuning.direct_share:

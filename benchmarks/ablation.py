@@ -40,7 +40,7 @@ MECHANISMS = {
     "codes as labels": ({"code_share": 0.0}, tables.many_codes, 1),
     "fitted spread": ({"spread": False}, tables.rare_by_age, 1),
     "skewness": ({"skewness": False}, tables.rare_pair, 1),
-    "sandwich": ({"sandwich": False}, tables.visits, 1),
+    "sandwich": ({"sandwich": False}, tables.close_ratings, 1),
 }
 
 

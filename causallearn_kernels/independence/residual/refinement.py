@@ -99,7 +99,7 @@ class Refiner:
         if differing and differing[0].pairwise:
             return list(differing[0].functions)
         if len(found) < tuning.new_axes and (
-            new := self._cycle(values) or self._index(indices, regression, residuals, searched, first=not found)
+            new := self._cycle(values) or self._index(indices, regression, residuals, searched)
         ):
             found.append(new[0])
             return [new[1]]
@@ -114,8 +114,8 @@ class Refiner:
         tuning, curves = self._tuning, residuals.fits[0, regression.basis.tier_ends[TRENDS] :]
         curved = curves @ curves > (np.count_nonzero(curves) + tuning.clear_curve) * residuals.unexplained
         margin = tuning.refinement_margin * (min(regression.rows / tuning.short_rows, 1) if curved else 1)
-        # Only the first finding must be beyond chance on all the axes together. It makes more likely.
-        margin, tried = (0, 1) if regression.absorbed else (margin, len(axes))
+        margin *= not regression.absorbed  # One finding makes more likely.
+        tried = 1 if curved or regression.absorbed else len(axes)  # Without such a hint, each axis is another chance.
         return [functions for axis in axes for functions in axis.local_functions(values, margin, tried, tuning)]
 
     def _cycle(self, values: np.ndarray) -> tuple[Axis, np.ndarray] | None:
@@ -129,16 +129,13 @@ class Refiner:
         return None
 
     def _index(
-        self, indices: np.ndarray, regression: Regression, residuals: Residuals, searched: slice, first: bool
+        self, indices: np.ndarray, regression: Regression, residuals: Residuals, searched: slice
     ) -> tuple[Axis, np.ndarray] | None:
         """The first of the indices on which a residual clearly depends, improved, and functions of it."""
         if not (self._tuning.single_index and len(indices)):
             return None
         explained = _explained_by_curves(indices, regression, residuals.values[searched], residuals.tiers[searched])
         if self._many_columns:
-            if first and residuals.tiers[0] > ADDITIVE:  # The products hide a function without a trend.
-                curved = _standardised(regression.residuals(_beyond_trends(residuals, 0, regression), ADDITIVE))
-                explained[-1, :1] = _explained_by_curves(indices[-1:], regression, curved[None], np.array([ADDITIVE]))
             explained[-1] -= 3 * len(self._numeric)  # What searching for that direction explains by chance
         passed = explained.max(axis=1) - INDEX_CURVES > self._needed(INDEX_CURVES, regression.rows)
         if not passed.any():

@@ -76,6 +76,8 @@ class Refiner:
 
         What both have missed is also shared by rows that are neighbours in Z, while a true dependence is not.
         """
+        if self._many_columns and residuals.tiers[0] > ADDITIVE:
+            return True  # The index is too rough a guess yet to say which rows are neighbours.
         if "orders" not in residuals.derived:
             residuals.derived["orders"] = np.argsort(self._indices(residuals))
         total = float(x @ y)

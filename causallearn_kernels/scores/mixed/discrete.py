@@ -24,6 +24,8 @@ from causallearn_kernels.scores.ordinal.links import LINKS
 
 # A hurdle is fitted if least squares finds that it could gain this much.
 HURDLE_HINT = 8.0
+# A child with more levels than this may be a count. Its hurdle may follow one index, whose prior has this precision.
+COUNT_LEVELS, INDEX_PRECISION = 7, 10.0
 # A multinomial fit's time grows with the cube of its effects. Beyond this many, the weakest functions are left out.
 MAX_MULTINOMIAL_EFFECTS = 400
 # The prior of a table's rows is worth this many observations: few if its rows differ much.
@@ -54,13 +56,23 @@ def ordinal_fits(design: Design, children: Sequence[Variable], tolerance: float)
     yield _cumulative(Effects.of(values, variances[:, 0], choice[:, 0]), levels, everywhere, tolerance)
 
     if len(tried := np.flatnonzero(change[:, 1:2].sum(axis=(1, 2)) < -HURDLE_HINT)):
-        levels = levels[tried]
+        levels, everywhere = levels[tried], everywhere[tried]
         of_leaving, of_rest = (Effects.of(values[tried], variances[tried, k], choice[tried, k]) for k in (2, 3))
-        leaves = _cumulative(of_leaving, np.minimum(levels, 1), everywhere[tried], tolerance)
         above = _cumulative(of_rest, np.maximum(levels - 1, 0), levels > 0, tolerance)
-        parts = leaves.deviance + above.deviance, leaves.penalty + above.penalty
-        both = Fits(*parts, lambda _: "hurdle", lambda k: leaves.row_deviances(k) + above.row_deviances(k))
-        yield both.among(tried.tolist(), len(children))
+        leaves = _cumulative(of_leaving, np.minimum(levels, 1), everywhere, tolerance)
+        yield _hurdle(leaves, above).among(tried.tolist(), len(children))
+        # A count's zeros are often lost measurements, but for some that follow the same index as the counts above.
+        if (is_count := levels.max(axis=1) >= COUNT_LEVELS).any():
+            index = (targets - design.location.residuals)[tried, 3:]
+            precision, choice = np.full((len(tried), 2), INDEX_PRECISION), np.where(is_count, 0, np.inf)
+            by_index = Effects(np.concatenate([index, index**2], 1), precision, choice)
+            leaves = _cumulative(by_index, np.minimum(levels, 1), everywhere, tolerance)
+            yield _hurdle(leaves, above).among(tried.tolist(), len(children))
+
+
+def _hurdle(leaves: Fits, above: Fits) -> Fits:
+    parts = leaves.deviance + above.deviance, leaves.penalty + above.penalty
+    return Fits(*parts, lambda _: "hurdle", lambda k: leaves.row_deviances(k) + above.row_deviances(k))
 
 
 def nominal_fits(design: Design, children: Sequence[Variable], tolerance: float) -> Fits:

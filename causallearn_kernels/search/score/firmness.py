@@ -30,7 +30,7 @@ EQUIVALENT_ERRORS, OTHER_ERRORS = 2.33, 1.96
 # right, such a lead is at least a quarter of its own variance, whatever the rows. It has to reach this share of that.
 SHARE_IF_RIGHT, COLLIDER_ERRORS = 0.6, 1.645
 # Paths that cancel can fake a collider, and each further edge at an arrow's ends adds paths. So each asks this much.
-LEAD_PER_NEIGHBOUR = 3.0
+LEAD_PER_NEIGHBOUR = 3.5
 
 
 class Verdict(NamedTuple):

@@ -32,8 +32,8 @@ def family(child, kind):
 
 @pytest.fixture
 def flat_prior(monkeypatch):
-    monkeypatch.setattr(design, "SCALES", np.array([1e6]))
-    monkeypatch.setattr(design, "SCALE_PENALTIES", np.zeros(1))
+    monkeypatch.setattr(design, "SCALES", np.array([1e6, 1e6]))
+    monkeypatch.setattr(design, "SCALE_PENALTIES", np.zeros(2))
 
 
 def probit_deviance(levels, functions):

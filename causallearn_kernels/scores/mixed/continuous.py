@@ -124,7 +124,7 @@ def _divided_by_spread(design: Design, residuals: np.ndarray) -> tuple[np.ndarra
     """The residuals with unit variance, their spread at each row, and its penalty. It changes only if that pays."""
     sizes = np.abs(residuals)
     sizes /= sizes.mean(axis=2, keepdims=True) + 1e-12
-    fit = design.fit(sizes - 1)
+    fit = design.fit(sizes - 1, of_mean=False)
     spread = np.maximum(sizes - fit.residuals, LEAST_SPREAD)
     divided, floor = residuals / spread, FLOOR * design.rows
     constant, changing = np.vecdot(residuals, residuals) + floor, np.vecdot(divided, divided) + floor

@@ -5,7 +5,8 @@ orthogonal in their order. A coefficient with information d, t-statistic t and p
 
     log(1 + v d) - t² v d / (1 + v d)
 
-to -2 log marginal likelihood. Each block takes the prior scale that makes its sum least, or is left out.
+to -2 log marginal likelihood. Each block takes the prior scale that makes its sum least, or is left out. Only a trend
+must stay in a model of the mean: later functions are made orthogonal to it, and so would use it for nothing.
 """
 
 from functools import cached_property
@@ -28,6 +29,7 @@ class Functions(NamedTuple):
     values: np.ndarray  # families x functions x rows
     block: np.ndarray  # families x functions
     profile: np.ndarray  # each function's prior variance, relative to its block's scale
+    is_trend: np.ndarray
 
 
 class Prior(NamedTuple):
@@ -92,15 +94,15 @@ class Design(Whitening):
     def t_squared(self, targets: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
         return coordinates**2 / self.noise(np.vecdot(targets, targets), coordinates)
 
-    def prior(self, t_squared: np.ndarray, pooled: int = 1) -> Prior:
-        return choose_prior(
-            t_squared, self.information, self.functions.block, self.functions.profile, pooled, self._price
-        )
+    def prior(self, t_squared: np.ndarray, pooled: int = 1, of_mean: np.ndarray | bool = True) -> Prior:
+        _, block, profile, is_trend = self.functions
+        required = is_trend[:, None] & np.reshape(of_mean, (-1, 1))
+        return choose_prior(t_squared, self.information, block, profile, pooled, self._price, required)
 
-    def fit(self, targets: np.ndarray) -> Regression:
+    def fit(self, targets: np.ndarray, of_mean: bool = True) -> Regression:
         """The regression of centred targets, which are families x targets x rows."""
         coordinates = self.coordinates(targets)
-        prior = self.prior(self.t_squared(targets, coordinates))
+        prior = self.prior(self.t_squared(targets, coordinates), of_mean=of_mean)
         signal = prior.variances * self.information[:, None]
         shrinkage = signal / (1 + signal)
         weights, residuals = coordinates * shrinkage @ self.whitener, self.residuals(targets, coordinates * shrinkage)
@@ -116,10 +118,12 @@ def choose_prior(
     profile: np.ndarray,
     pooled: np.ndarray | int = 1,
     price: np.ndarray | float = 0,
+    required: np.ndarray | bool = False,
 ) -> Prior:
     """The best scale of each block. Each entry of `t_squared` is a sum over `pooled` targets that share a prior."""
     signal = (information * profile)[:, None, None] * SCALES[:, None]
     terms = pooled * np.log1p(signal) - t_squared[:, :, None] * (signal / (1 + signal))
+    terms[:, :, 0] += np.where(required, np.inf, 0)
     count, targets, blocks = *t_squared.shape[:2], int(block.max()) + 1
     slots = np.arange(count * targets * len(SCALES)).reshape(count, targets, -1, 1) * blocks + block[:, None, None]
     sums = np.bincount(slots.ravel(), terms.ravel(), count * targets * len(SCALES) * blocks)

@@ -51,7 +51,10 @@ def ordinal_fits(design: Design, children: Sequence[Variable], tolerance: float)
     """P(Y <= y) = Φ(cutpoint_y - f(parents)); and the hurdle, with one such model for leaving the lowest level and one
     for the levels above it."""
     levels, targets = np.array([child.levels for child in children]), design.targets
-    variances, choice, change = design.prior(design.t_squared(targets, design.coordinates(targets)))
+    t_squared, of_mean = design.t_squared(targets, design.coordinates(targets)), np.arange(targets.shape[1]) % 3 == 0
+    variances, choice, change = design.prior(
+        t_squared, of_mean=of_mean
+    )  # That is the scores, or those above the hurdle.
     values, everywhere = design.functions.values, np.ones(levels.shape)
     yield _cumulative(Effects.of(values, variances[:, 0], choice[:, 0]), levels, everywhere, tolerance)
 

@@ -95,14 +95,15 @@ class Designs:
     def _additive(self, families: Sequence[Family], children: Sequence[Variable]) -> tuple[Design, np.ndarray]:
         places, block, gram = self.locate(families)
         targets = np.array([child.targets for child in children], np.float32)
-        return Design(Functions(self._functions[places], block, self.profile[places]), gram, targets), places
+        functions = Functions(self._functions[places], block, self.profile[places], (block % 2 == 0) & (places > 0))
+        return Design(functions, gram, targets), places
 
     def _with_products(self, families: Sequence[Family], design: Design, nominal: bool) -> Design:
         """Two parents may act through the product of their fitted effects (Tukey, 1949) or first functions."""
         parents = padded([own for _, own in families], -1)
         if (count := parents.shape[1]) < 2:
             return design
-        values, block, _ = design.functions
+        values, block, *_ = design.functions
         effects = (design.location.weights[:, :1] * (block[:, None] // 2 == np.arange(count)[:, None])) @ values
         factors = np.concatenate([effects, self._functions[self._smoothest[parents].mT.reshape(len(parents), -1)]], 1)
         first, second = _pairs(count)
@@ -122,7 +123,9 @@ class Designs:
         products -= products.mean(axis=2, keepdims=True)
         products /= np.sqrt(np.vecdot(products, products) / self.rows + 1e-20)[..., None]
         block = np.broadcast_to(2 * count + np.arange(most), chosen.shape)
-        return design.extended(Functions(products, block, np.ones(chosen.shape)), price[:, 0])
+        return design.extended(
+            Functions(products, block, np.ones(chosen.shape), np.zeros(chosen.shape, bool)), price[:, 0]
+        )
 
 
 @cache

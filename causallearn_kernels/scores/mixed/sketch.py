@@ -39,7 +39,10 @@ class Sketch(LocalScore):
         for batch in _by_size(families):
             places, block, whitening, own, coordinates = self._regress([families[k] for k in batch], counts)
             t_squared = (coordinates**2 / whitening.noise(self.rows, coordinates)).sum(axis=1, keepdims=True)
-            prior = choose_prior(t_squared, whitening.information, block, self._designs.profile[places], _count(own))
+            profile, trends = self._designs.profile[places], (block % 2 == 0) & (places > 0)
+            prior = choose_prior(
+                t_squared, whitening.information, block, profile, _count(own), required=trends[:, None]
+            )
             left = np.maximum(1 - np.vecdot(coordinates, coordinates) / self.rows, FLOOR)
             costs[batch] = self.rows * np.log(left).sum(axis=1) + t_squared.sum((1, 2)) + prior.change.sum((1, 2))
         return costs

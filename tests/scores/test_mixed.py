@@ -50,7 +50,8 @@ def test_the_hurdle_is_two_of_them(flat_prior, monkeypatch):
     monkeypatch.setattr(discrete, "HURDLE_HINT", -np.inf)
     levels = (OTHER > X**2 - 1) * np.digitize(X + NOISE, [-9, -1, 0, 1])
     own, children, functions = family(levels, "ordinal")
-    _, fits = discrete.ordinal_fits(own, children, 1e-3)
+    monkeypatch.setattr(discrete, "COUNT_LEVELS", 2)
+    _, _, fits = discrete.ordinal_fits(own, children, 1e-3)
     above = levels > 0
     expected = probit_deviance(above * 1, functions) + probit_deviance(levels[above], functions[above])
     assert fits.deviance[0] == pytest.approx(expected, abs=0.1)

@@ -26,6 +26,11 @@ def dropouts(rng, rows):
     return dose, rng.poisson(1 + dose) * (rng.random(rows) > 0.35)
 
 
+def ceiling(rng, rows):
+    dose = rng.integers(5, size=rows)
+    return dose, np.where(rng.random(rows) < 0.12, 4, np.digitize(0.9 * dose + rng.normal(size=rows), [0, 1, 2.5, 3.5]))
+
+
 def logit(rng, rows):
     dose = rng.integers(4, size=rows)
     return dose, np.digitize(1.2 * dose + rng.logistic(size=rows), [0, 1, 2.5, 4])
@@ -49,7 +54,7 @@ def direction(call, x, y):
 
 
 @pytest.mark.parametrize("call", ["discover", "ocd", "ocd_pair", "kcl"])
-@pytest.mark.parametrize("pair", [spending, dropouts, logit, noisy_cause, codes])
+@pytest.mark.parametrize("pair", [spending, dropouts, ceiling, logit, noisy_cause, codes])
 def test_ordinary_effects_are_not_reversed(call, pair):
     found = [direction(call, *pair(np.random.default_rng(seed), rows)) for seed in range(4) for rows in (500, 8000)]
     assert -1 not in found

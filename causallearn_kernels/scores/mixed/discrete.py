@@ -24,8 +24,9 @@ from causallearn_kernels.scores.ordinal.links import LINKS
 
 # A hurdle is fitted if least squares finds that it could gain this much.
 HURDLE_HINT = 8.0
-# A child with more levels than this may be a count. Its hurdle may follow one index, whose prior has this precision.
-COUNT_LEVELS, INDEX_PRECISION = 7, 10.0
+# Leaving the hurdle follows the other levels' index, by a prior of this precision. With more levels than this, as in a
+# count, it may follow effects of its own. With fewer, those would fit both directions.
+INDEX_PRECISION, COUNT_LEVELS = 10.0, 7
 # A multinomial fit's time grows with the cube of its effects. Beyond this many, the weakest functions are left out.
 MAX_MULTINOMIAL_EFFECTS = 400
 # The prior of a table's rows is worth this many observations: few if its rows differ much.
@@ -48,34 +49,42 @@ class Effects(NamedTuple):
 
 
 def ordinal_fits(design: Design, children: Sequence[Variable], tolerance: float) -> Iterator[Fits]:
-    """P(Y <= y) = Φ(cutpoint_y - f(parents)); and the hurdle, with one such model for leaving the lowest level and one
-    for the levels above it."""
+    """P(Y <= y) = Φ(cutpoint_y - f(parents)); and hurdles, with one such model for leaving the lowest or the highest
+    level and one for the other levels."""
     levels, targets = np.array([child.levels for child in children]), design.targets
-    t_squared, of_mean = design.t_squared(targets, design.coordinates(targets)), np.arange(targets.shape[1]) % 3 == 0
-    variances, choice, change = design.prior(
-        t_squared, of_mean=of_mean
-    )  # That is the scores, or those above the hurdle.
+    t_squared = design.t_squared(targets, design.coordinates(targets))
+    variances, choice, change = design.prior(t_squared, of_mean=np.arange(targets.shape[1]) % 3 == 0)
     values, everywhere = design.functions.values, np.ones(levels.shape)
     yield _cumulative(Effects.of(values, variances[:, 0], choice[:, 0]), levels, everywhere, tolerance)
 
-    if len(tried := np.flatnonzero(change[:, 1:2].sum(axis=(1, 2)) < -HURDLE_HINT)):
-        levels, everywhere = levels[tried], everywhere[tried]
-        of_leaving, of_rest = (Effects.of(values[tried], variances[tried, k], choice[tried, k]) for k in (2, 3))
-        above = _cumulative(of_rest, np.maximum(levels - 1, 0), levels > 0, tolerance)
-        leaves = _cumulative(of_leaving, np.minimum(levels, 1), everywhere, tolerance)
-        yield _hurdle(leaves, above).among(tried.tolist(), len(children))
-        # A count's zeros are often lost measurements, but for some that follow the same index as the counts above.
-        if (is_count := levels.max(axis=1) >= COUNT_LEVELS).any():
-            index = (targets - design.location.residuals)[tried, 3:]
-            precision, choice = np.full((len(tried), 2), INDEX_PRECISION), np.where(is_count, 0, np.inf)
-            by_index = Effects(np.concatenate([index, index**2], 1), precision, choice)
-            leaves = _cumulative(by_index, np.minimum(levels, 1), everywhere, tolerance)
-            yield _hurdle(leaves, above).among(tried.tolist(), len(children))
+    hints = -change[:, 1::3].sum(axis=2)  # What the parents explain of either end, beyond the scores.
+    top = levels.max(axis=1, keepdims=True)
+    is_count = top[:, 0] >= COUNT_LEVELS
+    for end, hint in enumerate(hints.T):
+        heap, far = (top - levels, levels) if end else (levels, top - levels)
+        fuller = (heap == 0).sum(axis=1) >= (far == 0).sum(axis=1)
+        if not len(tried := np.flatnonzero((hint > HURDLE_HINT) & (fuller | ~is_count))):
+            continue
+        heap, leaving, rest = heap[tried], (tried, 3 * end + 2), (tried, 3 * end + 3)
+        of_rest = Effects.of(values[tried], variances[rest], choice[rest])
+        others = _cumulative(of_rest, np.maximum(heap - 1, 0), heap > 0, tolerance)
+
+        # A heap, as of lost measurements, leaves the rest of its level to follow the same index as the other levels.
+        index = (targets[rest] - design.location.residuals[rest])[:, None]
+        precision = np.full((len(tried), 2), INDEX_PRECISION)
+        ways = [Effects(np.concatenate([index, index**2], 1), precision, np.zeros(len(tried)))]
+        if is_count[tried].any():
+            ways.append(
+                Effects.of(values[tried], variances[leaving], np.where(is_count[tried], choice[leaving], np.inf))
+            )
+        for effects in ways:
+            leaves = _cumulative(effects, np.minimum(heap, 1), everywhere[tried], tolerance)
+            yield _hurdle(leaves, others).among(tried.tolist(), len(children))
 
 
-def _hurdle(leaves: Fits, above: Fits) -> Fits:
-    parts = leaves.deviance + above.deviance, leaves.penalty + above.penalty
-    return Fits(*parts, lambda _: "hurdle", lambda k: leaves.row_deviances(k) + above.row_deviances(k))
+def _hurdle(leaves: Fits, others: Fits) -> Fits:
+    parts = leaves.deviance + others.deviance, leaves.penalty + others.penalty
+    return Fits(*parts, lambda _: "hurdle", lambda k: leaves.row_deviances(k) + others.row_deviances(k))
 
 
 def nominal_fits(design: Design, children: Sequence[Variable], tolerance: float) -> Fits:

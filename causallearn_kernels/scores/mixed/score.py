@@ -31,7 +31,7 @@ MOST_CANDIDATES = 4
 # A fit ends when its next step promises less deviance than this. The promise is nearly exact, but rows need the second.
 TOLERANCE, ROW_TOLERANCE = 2.0, 0.2
 # An ordinal child is also fitted without its order if least squares on all its contrasts gains this many times more.
-UNORDERED_HINT = 1.1
+UNORDERED_HINT = 1.5
 FREE_MODELS = {"table", "multinomial"}
 
 

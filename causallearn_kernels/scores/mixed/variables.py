@@ -31,7 +31,7 @@ class Variable:
 
     `functions` are orthonormal and centred: first `trends` straight ones, then ever rougher curves. Only a discrete
     column has `codes`. `targets` are what least squares fits of it as a child: a continuous one's scales, a nominal
-    one's contrasts, or an ordinal one's normal scores, what its lowest level adds to those, and a hurdle's two parts.
+    one's contrasts, or an ordinal one's normal scores and three more for a hurdle at either end.
     """
 
     def __init__(self, values: np.ndarray, kind: Kind) -> None:
@@ -63,12 +63,9 @@ class Variable:
         else:
             self.role = "ordinal"
             self.levels = merged_levels(column.shares, MAX_LEVELS)[column.codes]
-            self.targets = _orthonormal(np.array([normal_scores(self.levels), self.levels == 0]))
-            if self.levels.max() > 1:
-                above, lowest = np.zeros(rows), self.levels == 0
-                above[~lowest] = normal_scores(self.levels[~lowest] - 1)
-                parts = standardise(lowest * 1.0), standardise(above)
-                self.targets = np.vstack([self.targets, *parts]).astype(np.float32)
+            ends = [self.levels, self.levels.max() - self.levels] * bool(self.levels.max() > 1)
+            scores = standardise(normal_scores(self.levels))
+            self.targets = np.array([scores, *(t for end in ends for t in _hurdle_targets(end, scores))], np.float32)
 
     @cached_property
     def has_no_order(self) -> bool:
@@ -87,6 +84,13 @@ def normal_scores(levels: np.ndarray) -> np.ndarray:
     shares = np.bincount(levels) / len(levels)
     density = np.exp(-(ndtri(np.append(0, shares.cumsum()).clip(0, 1)) ** 2) / 2) / np.sqrt(2 * np.pi)
     return (-np.diff(density) / np.maximum(shares, 1e-300))[levels]
+
+
+def _hurdle_targets(levels: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:
+    """What being at level 0 adds to the scores, being there, and the scores among the other levels."""
+    heap, others = standardise((levels == 0) * 1.0), np.zeros(len(levels))
+    others[levels > 0] = normal_scores(levels[levels > 0] - 1)
+    return [standardise(heap - (heap @ scores / len(heap)) * scores), heap, standardise(others)]
 
 
 def _orthonormal(functions: np.ndarray) -> np.ndarray:

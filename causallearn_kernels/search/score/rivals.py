@@ -4,6 +4,7 @@ Seeking them is a search in itself, since a rival may be the better DAG. It ends
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from causallearn_kernels.search.score.orders import Order
 
 # Only a dense graph tries so many places in the order. None of its arrows is then taken for firm.
 MAX_PLACES_PER_NODE = 100_000
+# The sketch has only to come near, so each of its searches ends after so many sweeps over the arcs.
+SKETCH_SWEEPS = 2
 
 Rival = list[Family]  # a DAG, by the families in which it differs from the best
 
@@ -38,48 +41,56 @@ def first_guess(families: Families, start: np.ndarray) -> np.ndarray:
     sketch = families.sketch
     if sketch is families:
         return start
-    first = challenge(sketch, greedy_search(sketch, start)).dag
-    rng, optima = np.random.default_rng(0), [first]
-    for rank in (ancestors(first).sum(axis=1), *rng.random((2 * (sketch.spent < budgets.SKETCH_RESTARTS), len(start)))):
-        optima.append(challenge(sketch, greedy_search(sketch, redirected(sketch, first, rank, rng))).dag)
-    return min(optima, key=families.total)
+
+    def descend(dag: np.ndarray) -> np.ndarray:
+        order, thinned = Order(sketch, greedy_search(sketch, dag)), set[Family]()
+        for _ in range(SKETCH_SWEEPS):
+            if _sweep(sketch, order, thinned) is not None:
+                break
+        return to_dag(order.parents)
+
+    first, rng = descend(start), np.random.default_rng(0)
+    ranks = [ancestors(first).sum(axis=1), *rng.random((2 * (sketch.spent < budgets.SKETCH_RESTARTS), len(start)))]
+    return min(first, *(descend(redirected(sketch, first, rank, rng)) for rank in ranks), key=families.total)
 
 
 def challenge(families: Families, start: np.ndarray) -> Champion:
-    """A DAG that costs no more than `start`, with its rivals."""
+    """A DAG that costs no more than `start`, with its rivals. If the budget runs out first, it has none."""
     families.explore([*enumerate(families.required), *enumerate(parent_sets(start))])
-    order, thinned = Order(families, start), set[Family]()
-    limit = families.spent + budgets.RIVALS
+    order, thinned, limit = Order(families, start), set[Family](), families.spent + budgets.RIVALS
     while families.spent < limit and order.places_tried < MAX_PLACES_PER_NODE * families.width:
-        order.improve()
-        parents, cost = order.parents, order.cost
-        families.explore(enumerate(parents))
-        if order.improve():
+        if (swapped := _sweep(families, order, thinned)) is None:
             continue
-        arcs = [(i, j) for j, own in enumerate(parents) for i in members(own)]
-        reversals = {arc: list(_reversals(families, parents, *arc)) for arc in arcs}
-        removed = [(j, parents[j] ^ 1 << i) for i, j in arcs]
-        families.evaluate(removed)
-        # A parent that acts only with another escapes the sketch, which would drop it from the rivals.
-        families.sketch.evaluate([*enumerate(parents), *removed])
-        blind = {family[0] for family in removed if families.sketch.rise(parents, [family]) < 0}
-        families.evaluate(family for arc in arcs if blind.intersection(arc) for family in reversals[arc])
-        _score_with_fewer(families, [family for own in reversals.values() for family in own], thinned, limit)
-        order.improve()
-        swapped = {arc: order.swapped(*arc) for arc in arcs}
-        if order.cost < cost - TIE:
-            continue
-        dag = to_dag(parents)
+        dag = to_dag(order.parents)
         alike = MarkovClass(families, marks := cpdag(dag))
-        if families.total(best := alike.best_dag(dag)) < cost - TIE:
+        if families.total(best := alike.best_dag(dag)) < order.cost - TIE:
             order = Order(families, best)
         elif not order.improve():
             equivalent = alike.rivals(dag)
-            weighed = [arc for arc in arcs if arc in equivalent or marks[arc] != marks[arc[::-1]]]
-            challenged = [arc for arc in weighed if thinned.issuperset(reversals[arc])]
-            return Champion(dag, {arc: [*filter(None, [equivalent.get(arc)]), *swapped[arc]] for arc in challenged})
-    order.improve()
+            weighed = [arc for arc in swapped if arc in equivalent or marks[arc] != marks[arc[::-1]]]
+            return Champion(dag, {arc: [*filter(None, [equivalent.get(arc)]), *swapped[arc]] for arc in weighed})
     return Champion(to_dag(order.parents), {})
+
+
+def _sweep(families: Families, order: Order, thinned: set[Family]) -> dict[Arc, list[Rival]] | None:
+    """Swap the ends of each arc in turn. Gives the rivals, or None if the order has moved on to a better DAG."""
+    order.improve()
+    families.explore(enumerate(order.parents))
+    while order.improve():
+        families.explore(enumerate(order.parents))
+    parents, cost = order.parents, order.cost
+    reversals = {
+        (i, j): list(_reversals(families, parents, i, j)) for j, own in enumerate(parents) for i in members(own)
+    }
+    removed = [(j, parents[j] ^ 1 << i) for i, j in reversals]
+    # A parent that acts only with another escapes the sketch, which would drop it from the rivals.
+    families.sketch.evaluate([*enumerate(parents), *removed])
+    blind = {family[0] for family in removed if families.sketch.rise(parents, [family]) < 0}
+    whole = [family for arc, own in reversals.items() if blind.intersection(arc) for family in own]
+    families.evaluate([*removed, *whole, *_thin(families.sketch, list(chain(*reversals.values())), thinned)])
+    order.improve()
+    swapped = {arc: order.swapped(*arc) for arc in reversals}
+    return swapped if order.cost > cost - TIE else None
 
 
 def _reversals(families: Families, parents: list[int], i: int, j: int) -> Iterator[Family]:
@@ -89,15 +100,11 @@ def _reversals(families: Families, parents: list[int], i: int, j: int) -> Iterat
         yield child, own & families.allowed[child]
 
 
-def _score_with_fewer(families: Families, wanted: list[Family], done: set[Family], limit: float) -> None:
-    """Score what is left of these families after dropping parents one by one while that pays in the sketch."""
-    sketch, ends = families.sketch, []
+def _thin(sketch: Families, wanted: list[Family], done: set[Family]) -> Iterator[Family]:
+    """What is left of these families, unless they are `done`, after dropping parents one by one while that pays."""
     while wanted := [family for family in dict.fromkeys(wanted) if family not in done]:
-        options = [[(c, parents), *((c, parents ^ 1 << k) for k in members(parents))] for c, parents in wanted]
-        affordable = np.searchsorted(np.cumsum(list(map(sketch.effort, options))), limit - families.spent, "right")
-        wanted, options = wanted[:affordable], options[:affordable]
         done.update(wanted)
-        sketch.evaluate(family for own in options for family in own)
+        options = [[(c, parents), *((c, parents ^ 1 << k) for k in members(parents))] for c, parents in wanted]
+        sketch.evaluate(chain(*options))
         wanted = [min(own, key=lambda family: sketch.cost(*family)) for own in options]
-        ends += [best for best, own in zip(wanted, options, strict=True) if best == own[0]]
-    families.evaluate(ends)
+        yield from (best for best, own in zip(wanted, options, strict=True) if best == own[0])

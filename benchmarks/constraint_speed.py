@@ -16,8 +16,7 @@ import pandas as pd
 import peers
 from causallearn.search.ConstraintBased.PC import pc
 from causallearn.utils.cit import CIT
-from ocd_speed import SACHS_COLUMNS
-from statsmodels.miscmodels.ordinal_model import OrderedModel
+from ocd_speed import unit_seconds
 from stopwatch import measure
 from threadpoolctl import threadpool_limits
 
@@ -48,10 +47,7 @@ def seconds(call):
 
 
 def dense(folder, quick):
-    sachs = pd.read_csv(folder / "sachs/data.csv") if folder else ck.simulate("linear", nodes=11, rows=853)[0]
-    tertiles = sachs.set_axis(list(sachs) if folder else SACHS_COLUMNS, axis="columns").apply(pd.qcut, q=3)
-    dummies = pd.get_dummies(tertiles[["erk", "pka"]], drop_first=True, dtype=float)
-    unit = seconds(lambda: OrderedModel(tertiles.akt, dummies, distr="probit").fit(method="bfgs", disp=False))
+    unit = unit_seconds(folder)
     print(f"One unit is {unit:.4f} s.\n{'':32}" + "".join(f"{name + ', s':>9}{'units':>7}" for name in SEARCHES))
 
     tables = {name: pd.concat([pd.read_csv(folder / f) for f in DENSE[name]], axis=1) for name in DENSE if folder}

@@ -106,6 +106,15 @@ def test_the_search_is_at_least_as_good_as_the_truth_on_dense_linear_graphs():
         assert ck.discover(data).bic <= sum(score.cost(node, list(truth.predecessors(node))) for node in truth) + 0.1
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("both_forms", [0, 10])
+@pytest.mark.parametrize("seed", range(10))
+def test_parents_that_are_hardly_observed_together_keep_their_edges(seed, both_forms):
+    data, _ = ck.simulate("nonlinear", graph=["ac", "bc"], rows=400, rng=seed)
+    forms = data.assign(a=data["a"][: 200 + both_forms], b=data["b"][200:])
+    assert {"a", "b"} <= set(ck.discover(forms).dag.to_undirected()["c"])
+
+
 def test_columns_never_observed_together_get_an_untested_edge():
     z, a, b = np.random.default_rng(0).normal(size=(3, 1000))
     form = np.arange(1000) % 2

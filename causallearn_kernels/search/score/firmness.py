@@ -31,6 +31,8 @@ EQUIVALENT_ERRORS, OTHER_ERRORS = 2.33, 1.96
 SHARE_IF_RIGHT, COLLIDER_ERRORS = 0.6, 1.645
 # Paths that cancel can fake a collider, and each further edge at an arrow's ends adds paths. So each asks this much.
 LEAD_PER_NEIGHBOUR = 3.5
+# A family can remove an edge only if it was observed in this share of the rows of the edge's two columns.
+LEAST_SHARE_OF_ROWS = 0.25
 
 
 class Verdict(NamedTuple):
@@ -126,11 +128,20 @@ def least_rise(families: Families, dag: np.ndarray, rivals: Mapping[Arc, list[Ri
 
 
 def unsupported(families: Families, dag: np.ndarray) -> list[Arc]:
-    """The arcs that do not pay in the rows where all columns of their family were observed."""
+    """The arcs that do not pay in the rows where all columns of their family were observed.
+
+    If the other parents leave few of a pair's rows, as on a questionnaire with two forms, the pair decides alone.
+    """
     parents = parent_sets(dag)
     optional = {arc: own for arc, (own,) in removals(dag).items() if families.permits(*own[0])}
     leads = families.score.compare([_contest(parents, rival) for rival in optional.values()])
-    return [arc for arc, lead in zip(optional, leads, strict=True) if lead.cost <= 0]
+    doubted = {arc: lead.rows for arc, lead in zip(optional, leads, strict=True) if lead.cost <= 0}
+    pairs = families.score.compare([Contest(((j, (i,)),), ((j, ()),), False) for i, j in doubted])
+    return [
+        arc
+        for (arc, rows), pair in zip(doubted.items(), pairs, strict=True)
+        if pair.cost <= 0 or rows >= LEAST_SHARE_OF_ROWS * pair.rows
+    ]
 
 
 def _contest(parents: list[int], rival: Rival) -> Contest:

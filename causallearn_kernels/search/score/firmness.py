@@ -128,20 +128,24 @@ def least_rise(families: Families, dag: np.ndarray, rivals: Mapping[Arc, list[Ri
 
 
 def unsupported(families: Families, dag: np.ndarray) -> list[Arc]:
-    """The arcs that do not pay in the rows where all columns of their family were observed.
+    """The arcs that pay in neither direction, in the rows where all columns of their family were observed.
 
     If the other parents leave few of a pair's rows, as on a questionnaire with two forms, the pair decides alone.
     """
-    parents = parent_sets(dag)
-    optional = {arc: own for arc, (own,) in removals(dag).items() if families.permits(*own[0])}
-    leads = families.score.compare([_contest(parents, rival) for rival in optional.values()])
-    doubted = {arc: lead.rows for arc, lead in zip(optional, leads, strict=True) if lead.cost <= 0}
-    pairs = families.score.compare([Contest(((j, (i,)),), ((j, ()),), False) for i, j in doubted])
-    return [
-        arc
-        for (arc, rows), pair in zip(doubted.items(), pairs, strict=True)
-        if pair.cost <= 0 or rows >= LEAST_SHARE_OF_ROWS * pair.rows
-    ]
+
+    def gains(cases: list[tuple[int, int, int]]) -> list[Lead]:
+        """Of each parent for its child, given further parents."""
+        sides = [(((j, members(given | 1 << i)),), ((j, members(given)),)) for i, j, given in cases]
+        return families.score.compare([Contest(own, without, False) for own, without in sides])
+
+    optional = [(i, j, given) for (i, j), ((own,),) in removals(dag).items() if families.permits(j, given := own[1])]
+    arcs = []
+    for (i, j, given), forward in zip(optional, gains(optional), strict=True):
+        if forward.cost <= 0:
+            backward, *alone = gains([(j, i, given), (i, j, 0), (j, i, 0)])
+            deciding = alone if forward.rows < LEAST_SHARE_OF_ROWS * alone[0].rows else [backward]
+            arcs += [(i, j)] * all(lead.cost <= 0 for lead in deciding)
+    return arcs
 
 
 def _contest(parents: list[int], rival: Rival) -> Contest:
